@@ -1,0 +1,19 @@
+"""Time rlx beside its peers, on an otherwise idle machine."""
+
+import argparse
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.harness import print_table
+
+suites = sorted(path.stem for path in Path(__file__).parent.glob("suites/[a-z]*.py"))
+parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
+parser.add_argument("suites", nargs="*", help=f"any of: {', '.join(suites)} (default: all)")
+parser.add_argument("--repeats", type=int, default=3, help="rounds to take the median of")
+options = parser.parse_args()
+if unknown := set(options.suites) - set(suites):
+    parser.error(f"no suite is named {unknown.pop()}; choose from {', '.join(suites)}")
+
+for name in options.suites or suites:
+    print(f"\n{name}\n")
+    print_table(import_module(f"benchmarks.suites.{name}").comparisons(), options.repeats)

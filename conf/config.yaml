@@ -1,0 +1,39 @@
+# Tuned values are pulled, not pushed: the family and tuned/<family>/<env> write under `tuned`,
+# and an option reads what it needs from there. Swapping an option then leaves no stale keys.
+defaults:
+  - _self_
+  - rlx_env_kwargs
+  - env: cartpole
+  - family: replay
+  - value: auto
+  - target: max
+  - loss: huber
+  - replay: uniform
+  - exploration: epsilon_greedy
+  - optimizer: adam
+  - logger: wandb
+  - optional tuned: ${family}/${env}
+  - agent: dqn
+  - experiment: null
+
+seed: 0
+seeds: 1
+workers: null
+threads: 1
+device: auto
+precision: float32
+
+trainer:
+  steps: ${oc.select:tuned.steps,null}
+  episodes: ${oc.select:tuned.episodes,null}
+  iterations: ${oc.select:tuned.iterations,null}
+  log_every: null
+  eval_every: null
+  eval_episodes: ${oc.select:tuned.eval_episodes,20}
+  eval_max_steps: ${oc.select:tuned.eval_max_steps,10000}
+
+hydra:
+  run:
+    dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}-${hydra.runtime.choices.agent}-${hydra.runtime.choices.env}
+  sweep:
+    dir: outputs/${now:%Y-%m-%d}/${now:%H-%M-%S}-grid

@@ -1,0 +1,2 @@
+# Only the run directory.
+_target_: rlx.tracking.listener.Listener

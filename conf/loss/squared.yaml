@@ -1,0 +1,2 @@
+# Half the squared TD error.
+_target_: rlx.rules.losses.Squared

@@ -1,0 +1,2 @@
+# No memory: each transition is learned from once, as it arrives.
+_target_: rlx.replay.memory.NoReplay

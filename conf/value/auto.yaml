@@ -1,0 +1,3 @@
+# The approximator that suits the agent and the env.
+defaults:
+  - mlp

@@ -1,0 +1,6 @@
+# A Linear/ReLU network: fused on the CPU with Adam, otherwise in torch.
+_target_: rlx.values.mlp.mlp
+hidden: ${oc.select:tuned.mlp.hidden,[64,64]}
+dueling: false
+scaling: ${oc.select:tuned.mlp.scaling,running}
+backend: auto

@@ -1,0 +1,25 @@
+"""Configuration-driven, many-seed experiments in value-based reinforcement learning."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from rlx.errors import UsageError
+
+if TYPE_CHECKING:
+    from rlx.experiment.api import run
+    from rlx.experiment.loading import load
+
+__version__ = "0.1.0"
+__all__ = ["UsageError", "load", "run"]
+
+# Imported on first use, so that `rlx --help` does not wait for Hydra or Numba.
+_HOMES = {
+    "run": "rlx.experiment.api",
+    "load": "rlx.experiment.loading",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'rlx' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

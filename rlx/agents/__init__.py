@@ -1,0 +1,1 @@
+"""The ways to learn, each assembled from interchangeable parts."""

@@ -1,0 +1,1 @@
+"""The commands of `rlx`, one module each, with a `main(arguments)` that returns the exit code."""

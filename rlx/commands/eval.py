@@ -1,0 +1,59 @@
+"""Play a run's final greedy policies on fresh episodes, and print their returns.
+
+Overrides of env settings, such as env.max_steps=1000 or env=gym, change where they play.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from rlx.commands.parser import Parser, count
+from rlx.errors import UsageError
+from rlx.tracking.summary import Summary
+
+_MOST_SEEDS_LISTED = 20
+
+
+def main(arguments: list[str]) -> int:
+    parser = Parser("rlx eval", __doc__)
+    parser.add_argument("directory", type=Path, metavar="DIR", help="a run directory")
+    parser.add_argument("overrides", nargs="*", metavar="env.key=value")
+    parser.add_argument("--episodes", type=count, default=100, help="per seed (default: 100)")
+    parser.add_argument("--seed", type=int, help="only this seed's policy")
+    options = parser.parse_intermixed_args(arguments)
+    summary = Summary.read(options.directory)
+    seeds = summary.seeds if options.seed is None else [options.seed]
+    env = _overridden_env(summary.config["env"], options.overrides)
+
+    from rlx.experiment.loading import evaluate_run
+    from rlx.tracking.progress import score_line
+
+    result = evaluate_run(options.directory, summary, seeds, options.episodes, env)
+    if len(seeds) <= _MOST_SEEDS_LISTED:
+        print(f"{'seed':>6} {'return':>10} {'length':>8} {'timed out':>10}")
+        for s, seed in enumerate(seeds):
+            print(
+                f"{seed:>6} {result.returns[s].mean():>10.4g} {result.lengths[s].mean():>8.1f} "
+                f"{result.capped[s].mean():>10.0%}{'  diverged' * (seed in summary.diverged)}"
+            )
+    deviation = result.returns[0].std(ddof=min(1, options.episodes - 1))
+    print("Score:", score_line(result.returns.mean(axis=1), deviation, options.episodes))
+    return 0
+
+
+def _overridden_env(env: dict[str, Any], overrides: list[str]) -> dict[str, Any]:
+    """The run's env with the overrides applied. `env=NAME` starts afresh, but keeps the id."""
+    if not overrides:
+        return env
+    from omegaconf import OmegaConf
+
+    from rlx.experiment.jobs import compose_jobs, override_key
+
+    for key in map(override_key, overrides):
+        if key.partition(".")[0] != "env":
+            raise UsageError(f"{key} cannot change in rlx eval. Override env settings only.")
+    if choice := [item for item in overrides if override_key(item) == "env"]:
+        fresh = compose_jobs(choice)[0].config["env"]
+        env = fresh | {"id": env.get("id", "???")} if fresh.get("id") == "???" else fresh
+    changes = [item.lstrip("+").removeprefix("env.") for item in overrides if item not in choice]
+    merged: Any = OmegaConf.to_container(OmegaConf.merge(env, OmegaConf.from_dotlist(changes)))
+    return merged

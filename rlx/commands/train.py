@@ -1,0 +1,76 @@
+"""Train value-based agents, with parts chosen by key=value overrides.
+
+  rlx                                              DQN on CartPole
+  rlx agent=per_dqn env=acrobot seeds=10           ten seeds, with an interval
+  rlx env=gym env.id=Taxi-v4 optimizer.lr=3e-4     any Gymnasium env
+  rlx -m target=max,double agent.n_step=1,3        every combination
+  rlx agent=per_dqn --cfg job                      show the settings
+
+other commands, each with its own --help:
+  rlx list [GROUP]     the options of each group
+  rlx eval DIR         play a trained policy on fresh episodes
+"""
+
+import textwrap
+from pathlib import Path
+
+import rlx
+from rlx.commands.parser import Parser
+from rlx.errors import UsageError
+from rlx.experiment.catalog import catalog
+
+_COMMON_KEYS = """\
+common keys:
+  seed, seeds, workers              the first seed, how many, and over how many processes
+  trainer.steps, trainer.episodes   the budget of each seed
+  optimizer.lr, exploration.epsilon a number, or a schedule's .start, .end and .steps
+  value.hidden=[64,64], agent.gamma, agent.n_step, agent.batch_size, replay.capacity
+  hydra.run.dir                     where the run is written; by default under outputs/
+"""
+
+
+def main(arguments: list[str]) -> int:
+    options = _parser().parse_intermixed_args(arguments)
+
+    from rlx.experiment.jobs import compose_jobs
+
+    jobs = compose_jobs(options.overrides, options.config_dir)
+    swept = [item for item in jobs[0].varied if item.partition("=")[0] in _keys(options.overrides)]
+    if swept and not options.multirun:
+        key = swept[0].partition("=")[0]
+        raise UsageError(f"{key} has several values. Add -m to run each, or write a list as [a,b].")
+
+    from rlx.experiment.api import run_single
+    from rlx.experiment.checks import check_jobs
+    from rlx.experiment.grid import run_grid
+
+    if options.cfg:
+        import yaml
+
+        print(yaml.safe_dump_all((c.job.config for c in check_jobs(jobs)), sort_keys=False), end="")
+        return 0
+    is_grid = options.multirun or len(jobs) > 1
+    results = run_grid(check_jobs(jobs)) if is_grid else [run_single(jobs[0])]
+    statuses = {result.summary.status for result in results}
+    return 130 if "interrupted" in statuses else int(statuses != {"finished"})
+
+
+def _keys(overrides: list[str]) -> set[str]:
+    return {override.partition("=")[0] for override in overrides}
+
+
+def _parser() -> Parser:
+    groups = "\n".join(
+        textwrap.fill(
+            ", ".join(options), 96, initial_indent=f"  {group:<13}", subsequent_indent=" " * 15
+        )
+        for group, options in catalog().items()
+    )
+    parser = Parser("rlx", __doc__, f"groups (group=option):\n{groups}\n\n{_COMMON_KEYS}")
+    parser.add_argument("overrides", nargs="*", metavar="key=value")
+    parser.add_argument("-m", "--multirun", action="store_true", help="run a grid of jobs")
+    parser.add_argument("-c", "--cfg", choices=["job"], help="print the settings and stop")
+    parser.add_argument("--resolve", action="store_true", help="as in Hydra; --cfg always resolves")
+    parser.add_argument("-cd", "--config-dir", type=Path, metavar="DIR", help="more config groups")
+    parser.add_argument("--version", action="version", version=f"rlx {rlx.__version__}")
+    return parser

@@ -1,0 +1,14 @@
+"""The error that users can fix."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class UsageError(Exception):
+    """Bad input. Its one or two lines name the cause and the remedy, and need no traceback."""
+
+
+def suggest(typed: str, known: Iterable[str]) -> str:
+    """A 'Did you mean' sentence with a leading space, or nothing when no name is close."""
+    close = get_close_matches(typed, list(known), n=1)
+    return f" Did you mean {close[0]}?" if close else ""

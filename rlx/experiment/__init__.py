@@ -1,0 +1,1 @@
+"""From Hydra overrides to built parts and finished runs."""

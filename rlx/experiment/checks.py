@@ -1,0 +1,135 @@
+"""Finding bad input before anything trains, by building each job for one seed."""
+
+import dataclasses
+import math
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta
+
+from rlx.errors import UsageError, suggest
+from rlx.experiment.jobs import Job
+from rlx.experiment.parts import Parts, checked_arguments
+from rlx.interfaces import Agent
+from rlx.settings import Count
+from rlx.spaces import Spaces
+from rlx.tracking.provenance import digest, package_digest
+from rlx.tracking.summary import flatten
+from rlx.training.plan import Plan
+
+_ALWAYS_USED = ("seed", "seeds", "workers", "threads", "trainer", "experiment", "family", "tuned")
+
+
+@dataclass(frozen=True)
+class _Resources:
+    """The top-level settings."""
+
+    seed: Annotated[int, Meta(ge=0, lt=2**53)]
+    seeds: Count
+    workers: Count | None
+    threads: Count
+    device: str
+    precision: Literal["float32", "bf16"]
+
+
+@dataclass(frozen=True)
+class CheckedJob:
+    """A job that builds, with what building it showed. Its config holds only what is used."""
+
+    job: Job
+    plan: Plan
+    spaces: Spaces
+    group_size: int
+    sources: dict[str, str]  # hashes of the code and data that the result depends on
+
+    def workers(self, cores: int | None = None) -> int:
+        """Unless set, as many as have a whole group of seeds and their threads' worth of cores."""
+        config = self.job.config
+        groups = math.ceil(config["seeds"] / self.group_size)
+        room = (cores or available_cores()) // config["threads"]
+        return config["workers"] or max(1, min(groups, room))
+
+
+def available_cores() -> int:
+    if sys.platform == "linux":
+        return len(os.sched_getaffinity(0))  # heeds taskset and Slurm
+    return os.cpu_count() or 1
+
+
+def check_jobs(jobs: Sequence[Job]) -> list[CheckedJob]:
+    """An override must matter to at least one of the jobs."""
+    checked, unused = zip(*(_check(job) for job in jobs), strict=True)
+    for key, reason in unused[0].items():
+        if all(key in others for others in unused):
+            raise UsageError(f"{key} would have no effect: {reason}. Remove the override.")
+    return list(checked)
+
+
+def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
+    job.allow_imports()
+    names = [field.name for field in dataclasses.fields(_Resources)]
+    resources = checked_arguments(_Resources, {name: job.config.get(name) for name in names}, "")
+    job = dataclasses.replace(job, config=job.config | resources)
+
+    parts = Parts(job.config, job.seeds[:1])
+    agent = parts.get("agent")
+    plan, idle_budgets = _plan(job.config["trainer"], agent)
+    parts.ready["plan"] = plan
+    parts.get("logger")
+
+    ignored = parts.ignored | idle_budgets
+    used = parts.used.union(_ALWAYS_USED, ["hydra"])
+    unused = {
+        key: reason
+        for key in job.overridden_keys
+        if (reason := _why_unused(key, job, used, ignored))
+    }
+    config = {key: value for key, value in job.config.items() if key in used or key in resources}
+    config["trainer"] = dataclasses.asdict(plan)
+    choices = {group: option for group, option in job.choices.items() if group in used}
+    job = dataclasses.replace(job, config=config, choices=choices)
+    sources = {"rlx": package_digest()} | _user_sources(config)
+    return CheckedJob(job, plan, parts.get("spaces"), agent.value.group_size, sources), unused
+
+
+def _plan(settings: dict[str, Any], agent: Agent) -> tuple[Plan, dict[str, str]]:
+    """The plan without the budgets that this agent cannot spend, and the reason for each."""
+    idle = {}
+    if not agent.interacts:
+        idle |= dict.fromkeys(("steps", "episodes"), "this agent counts trainer.iterations")
+    if not agent.iterates:
+        idle["iterations"] = "this agent counts trainer.steps or trainer.episodes"
+    plan = Plan(**checked_arguments(Plan, settings, "trainer") | dict.fromkeys(idle))
+    return plan, {f"trainer.{key}": reason for key, reason in idle.items()}
+
+
+def _why_unused(key: str, job: Job, used: set[str], ignored: dict[str, str]) -> str | None:
+    group = key.replace("/", ".").partition(".")[0]
+    if group not in used:
+        if group in job.choices or group in ("device", "precision"):
+            return f"agent={job.choices['agent']} builds no part here that uses {group}"
+        return f"nothing reads it.{suggest(group, used)}".rstrip(".?")
+    return next((why for name, why in ignored.items() if f"{key}.".startswith(f"{name}.")), None)
+
+
+def _user_sources(config: dict[str, Any]) -> dict[str, str]:
+    """Hashes of the modules that the config names, other than those of rlx and of libraries."""
+    names = set()
+    for key, value in flatten(config).items():
+        if key.endswith("._target_"):
+            names.add(value.replace(":", ".").rpartition(".")[0])
+        elif key == "env.id":
+            names.add(value.rpartition(":")[0])
+        elif key == "env.wrappers":
+            paths = [node["_target_"] if isinstance(node, dict) else node for node in value]
+            names.update(path.rpartition(".")[0] for path in paths)
+    files = {name: getattr(sys.modules.get(name), "__file__", None) for name in sorted(names)}
+    return {
+        name: digest([Path(file)])
+        for name, file in files.items()
+        if file and not name.startswith("rlx.") and "site-packages" not in Path(file).parts
+    }

@@ -1,0 +1,165 @@
+"""Composing overrides into jobs, with Hydra."""
+
+import itertools
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from hydra import compose, initialize_config_dir
+from hydra.core.config_store import ConfigStore
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.core.override_parser.types import Override
+from hydra.errors import HydraException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import OmegaConfBaseException
+
+from rlx.errors import UsageError
+from rlx.experiment.catalog import builtin_config_dir
+from rlx.experiment.config_errors import explain
+
+# An open dict, so that `env.kwargs.NAME=` needs no leading plus.
+_open_kwargs = OmegaConf.create({})
+OmegaConf.set_struct(_open_kwargs, False)
+ConfigStore.instance().store(name="rlx_env_kwargs", node=_open_kwargs, package="env.kwargs")
+
+
+@dataclass(frozen=True)
+class Job:
+    """One run's settings, as plain data that no later edit to a YAML file can change."""
+
+    config: dict[str, Any]
+    choices: dict[str, str]  # the option chosen in each group
+    overrides: tuple[str, ...]
+    directory: Path  # where it is wanted; a taken default gets a numbered sibling
+    sweep_directory: Path  # where its grid is wanted, if it is part of one
+    import_paths: tuple[str, ...]  # folders that hold the user's own modules
+    varied: tuple[str, ...] = ()  # its own values of the overrides that its grid sweeps
+
+    @property
+    def seeds(self) -> range:
+        return range(self.config["seed"], self.config["seed"] + self.config["seeds"])
+
+    @property
+    def overridden_keys(self) -> list[str]:
+        return [override_key(override) for override in self.overrides]
+
+    def allow_imports(self) -> None:
+        sys.path.extend(path for path in self.import_paths if path not in sys.path)
+
+
+def compose_jobs(overrides: Sequence[str], config_dir: Path | None = None) -> list[Job]:
+    """One job for each point of the grid that the overrides, and any experiment, describe."""
+    if config_dir is not None and not config_dir.is_dir():
+        raise UsageError(f"--config-dir {config_dir} is not a folder. Give one that holds groups.")
+    with _own_hydra():
+        composer = _Composer(config_dir)
+        jobs = []
+        for point, varied in composer.expand(overrides):
+            config = composer.compose(point)
+            named = {override_key(override) for override in point}
+            grid = (config.hydra.sweeper.get("params") or {}).items()
+            study = [f"{key}={values}" for key, values in grid if override_key(key) not in named]
+            for extra, also_varied in composer.expand(study):
+                whole = [*point, *extra]
+                job = composer.job(composer.compose(whole) if extra else config, whole)
+                jobs.append(replace(job, varied=(*varied, *also_varied)))
+        return jobs
+
+
+def override_key(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
+@contextmanager
+def _own_hydra() -> Iterator[None]:
+    """Hydra keeps one global config loader. Set aside that of a calling Hydra application."""
+    callers = GlobalHydra.instance().hydra
+    GlobalHydra.instance().clear()
+    try:
+        with initialize_config_dir(str(builtin_config_dir()), "rlx", version_base="1.3"):
+            yield
+    finally:
+        GlobalHydra.instance().hydra = callers
+
+
+class _Composer:
+    def __init__(self, config_dir: Path | None) -> None:
+        self.config_dir = config_dir
+        self.parser = OverridesParser.create(GlobalHydra.instance().config_loader())
+        folders = [Path.cwd(), *([config_dir.resolve()] if config_dir else [])]
+        self.import_paths = tuple(str(folder) for folder in folders)
+        self.search_path = [f"hydra.searchpath=[{_quoted(f'file://{p}')}]" for p in folders[1:]]
+
+    def expand(self, overrides: Sequence[str]) -> Iterator[tuple[list[str], list[str]]]:
+        """Each combination of values, and the part of it that varies."""
+        axes = [_values(self._parse(override)) for override in overrides]
+        for point in itertools.product(*axes):
+            yield list(point), [v for v, axis in zip(point, axes, strict=True) if len(axis) > 1]
+
+    def compose(self, overrides: Sequence[str]) -> DictConfig:
+        with self._explained(overrides):
+            return self._compose(overrides)
+
+    def job(self, composed: DictConfig, overrides: Sequence[str]) -> Job:
+        with self._explained(overrides):
+            _keep_one_budget(composed.trainer, [override_key(item) for item in overrides])
+            hydra = composed.hydra
+            choices = {
+                group: option
+                for group, option in hydra.runtime.choices.items()
+                if option and "/" not in group and group != "tuned"
+            }
+            config: dict[str, Any] = {
+                str(key): _plain(composed[key]) for key in composed if key not in ("hydra", "tuned")
+            }
+            run, sweep = Path(str(hydra.run.dir)), Path(str(hydra.sweep.dir))
+        return Job(config, choices, tuple(overrides), run, sweep, self.import_paths)
+
+    def _compose(self, overrides: Sequence[str]) -> DictConfig:
+        return compose("config", [*self.search_path, *overrides], return_hydra_config=True)
+
+    def _parse(self, override: str) -> Override:
+        try:
+            return self.parser.parse_overrides([override])[0]
+        except HydraException:
+            raise UsageError(
+                f"Cannot read the override {override!r}. Write key=value, and put quotes around "
+                "a value with accents, brackets or backslashes: \"key='a (b)'\"."
+            ) from None
+
+    @contextmanager
+    def _explained(self, overrides: Sequence[str]) -> Iterator[None]:
+        try:
+            yield
+        except (HydraException, OmegaConfBaseException) as error:
+            raise UsageError(explain(error, overrides, self._compose, self.config_dir)) from None
+
+
+def _values(override: Override) -> list[str]:
+    if not override.is_sweep_override():
+        return [str(override.input_line)]
+    if not override.is_discrete_sweep():
+        raise UsageError(f"{override.input_line} has no end of values. List them, or use range().")
+    return [f"{override.get_key_element()}={value}" for value in override.sweep_string_iterator()]
+
+
+def _plain(node: Any) -> Any:
+    return OmegaConf.to_container(node, resolve=True) if OmegaConf.is_config(node) else node
+
+
+def _keep_one_budget(trainer: DictConfig, named: Sequence[str]) -> None:
+    """A budget from an override beats one from an experiment, which beats a tuned default."""
+
+    def strength(key: str) -> tuple[bool, bool]:
+        return f"trainer.{key}" in named, not OmegaConf.is_interpolation(trainer, key)
+
+    if trainer.steps and trainer.episodes and strength("steps") != strength("episodes"):
+        trainer[min("steps", "episodes", key=strength)] = None
+
+
+def _quoted(text: str) -> str:
+    return "'" + text.replace("'", "\\'") + "'"

@@ -1,0 +1,176 @@
+"""Building a config's parts.
+
+A group's `_target_` is called with the group's settings, checked against its annotations. It also
+receives whatever else its signature names:
+
+- another group, such as `loss`: that part, built once and shared;
+- `make_` and a group, such as `make_value`: a function that builds a new one, on demand;
+- `seeds`, `spaces`, `plan`, `device`, `precision`, or the agent's `batch_size` or `gamma`.
+"""
+
+import inspect
+import pkgutil
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from rlx.errors import UsageError, suggest
+from rlx.tracking.summary import flatten
+from rlx.values.optimizer import Optimizer
+
+_SHARED_SETTINGS = {
+    "device": "device",
+    "precision": "precision",
+    "batch_size": "agent.batch_size",
+    "gamma": "agent.gamma",
+}
+
+
+class Parts:
+    """The parts for one group of seeds. `ready` holds any that exist already."""
+
+    def __init__(self, config: Mapping[str, Any], seeds: Sequence[int], **ready: Any) -> None:
+        self.config = config
+        self.ready: dict[str, Any] = {"seeds": seeds, **ready}
+        self.used: set[str] = set(ready) & set(config)  # the top-level keys that were read
+        self.ignored: dict[str, str] = {}
+
+    def get(self, name: str) -> Any:
+        if name not in self.ready:
+            self.ready[name] = self.get("env").spaces if name == "spaces" else self.make(name)
+        return self.ready[name]
+
+    def make(self, group: str, **given: Any) -> Any:
+        """`given` replaces the collaborators of that name, such as `seeds`."""
+        self.used.add(group)
+        settings = self.config[group]
+        if not isinstance(settings, dict) or "_target_" not in settings:
+            raise UsageError(f"{group} has no _target_. Choose an option from `rlx list {group}`.")
+        for key, value in flatten(settings, f"{group}.").items():
+            if value == "???":
+                raise UsageError(f"{key} needs a value. Add {key}=... to the command.")
+        target, settings = _target(group, settings)
+        arguments = checked_arguments(target, settings, group)
+        for name, parameter in inspect.signature(target).parameters.items():
+            if name in given:
+                arguments[name] = given[name]
+            elif name not in arguments and parameter.kind not in _VARIADIC:
+                arguments |= self._collaborator(group, name, parameter.default is parameter.empty)
+        part = target(**arguments)
+        self.ignored |= getattr(part, "ignored", {})
+        return part
+
+    def _collaborator(self, group: str, name: str, required: bool) -> dict[str, Any]:
+        if name in self.ready or name == "spaces" or isinstance(self.config.get(name), dict):
+            return {name: self.get(name)}
+        if name.startswith("make_") and name.removeprefix("make_") in self.config:
+            return {name: partial(self.make, name.removeprefix("make_"))}
+        if name in _SHARED_SETTINGS and _SHARED_SETTINGS[name] in (flat := flatten(self.config)):
+            self.used.add(_SHARED_SETTINGS[name].partition(".")[0])
+            return {name: flat[_SHARED_SETTINGS[name]]}
+        if required:
+            raise UsageError(
+                f"{group}.{name} needs a value. Add +{group}.{name}=... to the command."
+            )
+        return {}
+
+
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+
+
+def checked_arguments(
+    target: Callable[..., Any], settings: Mapping[str, Any], group: str
+) -> dict[str, Any]:
+    """The settings as arguments for `target`. Those of rlx's own targets are range-checked."""
+    parameters = inspect.signature(target).parameters
+    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
+    is_ours = target.__module__.startswith("rlx.")
+    arguments = {}
+    for name, value in settings.items():
+        key = f"{group}.{name}" if group else name
+        if name not in parameters and not takes_any:
+            hint = suggest(name, parameters) or " Remove it."
+            raise UsageError(f"{key} is not an argument of {target.__name__}.{hint}")
+        if name == "wrappers":
+            arguments[name] = _wrappers(key, value)
+        elif isinstance(value, dict) and "_target_" in value:
+            arguments[name] = _instantiate(key, value)
+        elif is_ours and name in parameters and not callable(value):
+            arguments[name] = _convert(key, value, parameters[name].annotation)
+        else:
+            arguments[name] = value
+    return arguments
+
+
+def locate(key: str, path: Any) -> Any:
+    try:
+        return pkgutil.resolve_name(path)
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise UsageError(
+            f"{key}={path} cannot be imported: {error}.\n"
+            "Write module.Name, for a module that is installed or in the working directory."
+        ) from None
+
+
+def _target(group: str, node: Mapping[str, Any]) -> tuple[Callable[..., Any], dict[str, Any]]:
+    """What to call for a group, and with which settings. Torch's own classes get an adapter."""
+    settings = {name: value for name, value in node.items() if name != "_target_"}
+    if group == "optimizer":
+        return Optimizer, {"name": node["_target_"], **settings}
+    target = locate(f"{group}._target_", node["_target_"])
+    if not callable(target):
+        raise UsageError(f"{group}._target_={node['_target_']} is not a class. Write module.Name.")
+    torch = sys.modules.get("torch")
+    if group == "value" and torch and torch.nn.Module in getattr(target, "__mro__", ()):
+        from rlx.values.torch_network import module_network
+
+        return module_network, {"module": target, **settings}
+    return target, settings
+
+
+def _convert(key: str, value: Any, annotation: Any) -> Any:
+    try:
+        return msgspec.convert(value, annotation, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, where = str(error).replace("`", "").partition(" - at $")
+        shown = f"{key}{where}" if where else f"{key}={value}"
+        if options := msgspec.json.schema(annotation).get("enum"):
+            problem = f"Choose from: {', '.join(options)}"
+        elif problem.startswith("Invalid enum value"):
+            problem = (
+                "Choose from: exponential, linear"  # the one nested choice: a schedule's shape
+            )
+        raise UsageError(
+            f"{shown} is not valid. {problem.replace('object', 'schedule')}."
+        ) from None
+
+
+def _wrappers(key: str, nodes: Any) -> list[Callable[..., Any]]:
+    """Each entry is a dotted name, or a `_target_` with arguments. The env is passed later."""
+    if not isinstance(nodes, list):
+        raise UsageError(f"{key} takes a list. Write '{key}=[module.Wrapper]'.")
+    wrappers: list[Callable[..., Any]] = []
+    for node in nodes:
+        options = dict(node) if isinstance(node, dict) else {"_target_": node}
+        wrapper = locate(key, options.pop("_target_", None))
+        options = {name: _instantiate(key, value) for name, value in options.items()}
+        wrappers.append(partial(wrapper, **options))
+    return wrappers
+
+
+def _instantiate(key: str, node: Any) -> Any:
+    """Leave a nested `_target_` to Hydra."""
+    if not (isinstance(node, dict) and "_target_" in node):
+        return node
+    from hydra.errors import InstantiationException
+    from hydra.utils import instantiate
+
+    locate(f"{key}._target_", node["_target_"])
+    try:
+        return instantiate(node, _convert_="all")
+    except InstantiationException as error:
+        cause = error.__cause__ or error
+        raise UsageError(f"{key}: cannot build {node['_target_']}: {cause}.") from None

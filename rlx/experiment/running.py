@@ -1,0 +1,113 @@
+"""Running one checked job from start to end."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from rlx.analysis.intervals import Estimate, mean_interval
+from rlx.experiment.checks import CheckedJob
+from rlx.experiment.directories import write_hydra_files
+from rlx.experiment.parts import Parts
+from rlx.tracking import provenance
+from rlx.tracking.listener import Listener
+from rlx.tracking.policy_file import save_policies
+from rlx.tracking.run_directory import RunDirectory
+from rlx.tracking.signals import StopOnSignal
+from rlx.tracking.summary import Summary
+from rlx.training.course import Course
+from rlx.training.group import Group
+from rlx.training.reports import Progress
+from rlx.training.workers import Workers
+
+
+@dataclass(frozen=True)
+class Result:
+    """Where a run is, and how it went. It can be passed wherever a path is expected."""
+
+    directory: Path
+    summary: Summary
+
+    @property
+    def eval_returns(self) -> list[float]:
+        """The final policy's mean return, for each seed."""
+        return self.summary.eval_returns
+
+    @property
+    def score(self) -> Estimate:
+        """Their mean, with its 95% interval."""
+        return mean_interval(self.eval_returns)
+
+    def __fspath__(self) -> str:
+        return str(self.directory)
+
+    def __repr__(self) -> str:
+        return f"<rlx run, {self.summary.status}, score {self.score}, in {self.directory}>"
+
+
+def run_job(
+    checked: CheckedJob,
+    directory: Path,
+    listeners: Sequence[Listener] = (),
+    cores: int | None = None,
+) -> Result:
+    """Train in a claimed directory. An error is recorded in the summary, and then raised."""
+    job, plan = checked.job, checked.plan
+    job.allow_imports()
+    write_hydra_files(directory, job)
+    summary = _new_summary(checked)
+    logger = Parts(job.config, job.seeds, plan=plan).get("logger")
+    record = RunDirectory()
+    listeners = [record, *listeners, logger, StopOnSignal()]
+
+    def tell(progress: Progress) -> None:
+        for listener in listeners:
+            listener.update(progress)
+
+    with ExitStack() as closing:
+        try:
+            for listener in listeners:
+                listener.start(directory, summary)
+                if listener is not record:
+                    closing.callback(listener.close, summary)
+            make_group, threads = partial(_make_group, checked), job.config["threads"]
+            count = checked.workers(cores)
+            with Workers(make_group, job.seeds, count, checked.group_size, threads) as workers:
+                course, stopped = Course(workers, plan, len(job.seeds)), False
+                for progress in course.train():
+                    tell(progress)
+                    if stopped := any(listener.wants_stop for listener in listeners):
+                        break
+                save_policies(directory, checked.spaces, workers.policies())
+                if not stopped:
+                    tell(course.finish())
+            summary.status = "interrupted" if stopped else "finished"
+        except BaseException as error:
+            summary.status = "failed" if isinstance(error, Exception) else "interrupted"
+            summary.error = f"{type(error).__name__}: {error}"
+            raise
+        finally:
+            record.close(summary)  # before the others, which may read the directory
+    return Result(directory, summary)
+
+
+def _make_group(checked: CheckedJob, seeds: Sequence[int]) -> Group:
+    checked.job.allow_imports()
+    parts = Parts(checked.job.config, seeds, plan=checked.plan)
+    return Group(seeds, parts.get("agent"), parts.get("env"), checked.plan)
+
+
+def _new_summary(checked: CheckedJob) -> Summary:
+    job = checked.job
+    return Summary(
+        seeds=list(job.seeds),
+        started=datetime.now().astimezone().isoformat(timespec="seconds"),
+        overrides=list(job.overrides),
+        choices=job.choices,
+        config=job.config,
+        versions=provenance.versions(),
+        git_commit=provenance.git_commit(),
+        sources=checked.sources,
+    )

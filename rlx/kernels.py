@@ -1,0 +1,69 @@
+"""The `kernel` decorator: Numba compilation with a disk cache that is safe to share."""
+
+import functools
+import hashlib
+import inspect
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from filelock import FileLock
+from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.dispatcher import Dispatcher
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_compiler_clock = event.TimingListener()
+event.register("numba:compiler_lock", _compiler_clock)
+
+
+def kernel(function: Function) -> Function:
+    """Compile `function` on first use. Indices are not checked: validate them beforehand."""
+    dispatcher = numba.njit(error_model="numpy")(function)
+    dispatcher._cache = _SharedCache(function)
+    return cast(Function, dispatcher)
+
+
+def compile_seconds() -> float:
+    """The time this process has spent compiling kernels or loading them from the cache."""
+    return _compiler_clock.duration if _compiler_clock.done else 0.0
+
+
+class _SharedCache(FunctionCache):
+    def _index_key(self, sig: Any, codegen: Any) -> tuple[Any, ...]:
+        # Numba watches a kernel's own file, but not the files of the kernels that it calls.
+        return (*super()._index_key(sig, codegen), _source_digest(self._py_func.__module__))
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with self._lock():
+            compiled = super().load_overload(sig, target_context)
+        if compiled is None:
+            _announce_compiling()
+        return compiled
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        with self._lock():
+            super().save_overload(sig, data)
+
+    def _lock(self) -> FileLock:
+        # Two unlocked writers can leave the index pointing at the other one's machine code.
+        return FileLock(Path(self.cache_path) / "kernels.lock")
+
+
+@functools.cache
+def _source_digest(module_name: str) -> str:
+    """A hash of a module and, in turn, of each module whose kernels it imports by name."""
+    module = sys.modules[module_name]
+    homes = {item.__module__ for item in vars(module).values() if isinstance(item, Dispatcher)}
+    digest = hashlib.sha256(Path(inspect.getfile(module)).read_bytes())
+    for home in sorted(homes - {module_name}):
+        digest.update(_source_digest(home).encode())
+    return digest.hexdigest()
+
+
+@functools.cache
+def _announce_compiling() -> None:
+    print("Compiling kernels; later runs load them from the cache.", file=sys.stderr)

@@ -1,0 +1,1 @@
+"""Memories of transitions and the ways to draw from them."""

@@ -1,0 +1,1 @@
+"""Target rules, losses, exploration and schedules."""

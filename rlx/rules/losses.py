@@ -1,0 +1,68 @@
+"""Losses on the TD error, as gradients on the Q-values."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from rlx.interfaces import Arrays, Part
+from rlx.kernels import kernel
+from rlx.settings import Positive
+
+_LOSS, _TD_ERROR, _Q, _ROWS = range(4)
+
+
+class Huber(Part):
+    """Half the squared error up to `delta`, and linear beyond: DQN's error clipping."""
+
+    stateful = ("totals",)
+
+    def __init__(self, seeds: Sequence[int], delta: Positive = 1.0) -> None:
+        self.delta = float(delta)
+        self.totals = np.zeros((len(seeds), 4))
+
+    def __call__(
+        self, q: np.ndarray, action: np.ndarray, target: np.ndarray, weight: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The gradient [S, B, A] of the weighted mean loss, and the TD errors [S, B]."""
+        return _huber(q, action, target, weight, self.delta, self.totals)
+
+    def diagnostics(self) -> Arrays:
+        """Means over the rows seen since the last call."""
+        with np.errstate(invalid="ignore"):
+            means = self.totals / self.totals[:, [_ROWS]]
+        self.totals[:] = 0.0
+        return {"loss": means[:, _LOSS], "td_error": means[:, _TD_ERROR], "q": means[:, _Q]}
+
+
+class Squared(Huber):
+    """Half the squared error, so that plain gradient descent is the textbook's TD update."""
+
+    def __init__(self, seeds: Sequence[int]) -> None:
+        super().__init__(seeds, delta=math.inf)
+
+
+@kernel
+def _huber(
+    q: np.ndarray,
+    action: np.ndarray,
+    target: np.ndarray,
+    weight: np.ndarray,
+    delta: float,
+    totals: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    gradient, td_error = np.zeros_like(q), np.empty_like(target)
+    rows = q.shape[1]
+    for s in range(q.shape[0]):
+        for b in range(rows):
+            q_taken = q[s, b, action[s, b]]
+            error = td_error[s, b] = target[s, b] - q_taken
+            if weight[s, b] == 0.0:
+                continue
+            slope = math.copysign(delta, error) if abs(error) > delta else error
+            gradient[s, b, action[s, b]] = -slope * weight[s, b] / rows
+            totals[s, _LOSS] += slope * (error - 0.5 * slope)
+            totals[s, _TD_ERROR] += abs(error)
+            totals[s, _Q] += q_taken
+            totals[s, _ROWS] += 1.0
+    return gradient, td_error

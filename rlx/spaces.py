@@ -1,0 +1,108 @@
+"""What a task's observations and actions look like, in a form that a saved policy can carry.
+
+Inside rlx an observation is a flat float32 vector and an action is an index. A discrete quantity
+takes one column, which holds its index from zero.
+"""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from rlx.errors import UsageError
+
+# Larger indices are not exact in float32.
+MAX_CATEGORIES = 2**24
+
+
+class Field(msgspec.Struct, frozen=True):
+    """One array inside an observation, reached by the keys in `path`.
+
+    `low` and `high` hold one inclusive bound per element; None is unbounded.
+    """
+
+    path: tuple[str | int, ...]
+    shape: tuple[int, ...]
+    low: tuple[float | None, ...]
+    high: tuple[float | None, ...]
+    discrete: bool = False
+
+    @classmethod
+    def between(
+        cls, low: Any, high: Any, discrete: bool = False, path: tuple[str | int, ...] = ()
+    ) -> "Field":
+        """A field with the shape of its bounds. Bounds near float32's limit mean 'unbounded'."""
+
+        def bounds(array: Any) -> tuple[float | None, ...]:
+            return tuple(float(x) if abs(x) < 1e30 else None for x in np.ravel(array).tolist())
+
+        return cls(path, np.shape(low), bounds(low), bounds(high), discrete)
+
+
+class Spaces(msgspec.Struct, frozen=True, dict=True):
+    """The fields of an observation, and the value that the env expects for each action index."""
+
+    fields: tuple[Field, ...]
+    actions: tuple[Any, ...]
+
+    def __post_init__(self) -> None:
+        if self.categories.max(initial=0) > MAX_CATEGORIES:
+            raise UsageError(
+                f"env: a discrete observation has more than {MAX_CATEGORIES:,} values. "
+                "Split it into a MultiDiscrete space."
+            )
+
+    @property
+    def n_actions(self) -> int:
+        return len(self.actions)
+
+    @property
+    def n_columns(self) -> int:
+        return len(self.low)
+
+    @cached_property
+    def low(self) -> np.ndarray:
+        """Each column's lower bound, in the env's own terms."""
+        return np.array([-math.inf if x is None else x for f in self.fields for x in f.low])
+
+    @cached_property
+    def high(self) -> np.ndarray:
+        return np.array([math.inf if x is None else x for f in self.fields for x in f.high])
+
+    @cached_property
+    def categories(self) -> np.ndarray:
+        """How many values each column takes; zero for a continuous one."""
+        discrete = [field.discrete for field in self.fields for _ in field.low]
+        return np.where(discrete, self.high - self.low + 1, 0).astype(np.int64)
+
+    def flatten(self, observation: Any, out: np.ndarray) -> None:
+        """Copy an observation, as the env gives it, into the vector `out`.
+
+        Raises ValueError when it has the wrong layout or a discrete value is out of range.
+        """
+        start = 0
+        for field in self.fields:
+            value = observation
+            try:
+                for key in field.path:
+                    value = value[key]
+            except (LookupError, TypeError):
+                raise ValueError(f"it has no entry {list(field.path)}") from None
+            value = np.asarray(value)
+            stop = start + len(field.low)
+            if value.shape != field.shape and (value.size, stop - start) != (1, 1):
+                raise ValueError(f"its shape is {value.shape}, not {field.shape}")
+            if field.discrete:
+                value = self._indices(value.ravel(), slice(start, stop))
+            out[start:stop] = value.ravel()
+            start = stop
+
+    def _indices(self, values: np.ndarray, columns: slice) -> np.ndarray:
+        indices = values - self.low[columns]
+        for index, count in zip(indices.tolist(), self.categories[columns].tolist(), strict=True):
+            if not (0 <= index < count and index.is_integer()):
+                low, high = self.low[columns].astype(int), self.high[columns].astype(int)
+                raise ValueError(f"{values} is not a whole number from {low} to {high}")
+        return indices

@@ -1,0 +1,34 @@
+"""The across-seed figures that a dashboard shows, under their logged names."""
+
+import math
+
+import numpy as np
+
+from rlx.analysis.intervals import mean_interval
+from rlx.training.reports import Progress
+
+STEP_AXIS, ITERATION_AXIS = "env_steps", "iteration"
+
+
+def across_seeds(progress: Progress) -> dict[str, float]:
+    """One row of curves. Each mean comes with `_low` and `_high`, given two seeds or more."""
+    report = progress.report
+    row: dict[str, float] = {STEP_AXIS: progress.step, ITERATION_AXIS: progress.iteration}
+    if report.episodes:
+        returns = progress.recent_returns
+        row |= with_interval("train/return", returns[~np.isnan(returns)])
+        row["train/episodes"] = float(report.seeds["episodes"].mean())
+    if report.evaluations:
+        row |= with_interval("eval/return", report.evaluations["return"])
+        row["eval/length"] = float(report.evaluations["length"].mean())
+    if report.diagnostics:
+        metrics, values = report.diagnostics["metric"], report.diagnostics["value"]
+        for metric in np.unique(metrics):
+            row[f"learner/{metric}"] = float(values[metrics == metric].mean())
+    return row
+
+
+def with_interval(name: str, per_seed: np.ndarray | list[float]) -> dict[str, float]:
+    names = (name, f"{name}_low", f"{name}_high")
+    pairs = zip(names, mean_interval(per_seed), strict=True)
+    return {key: value for key, value in pairs if not math.isnan(value)}

@@ -1,0 +1,1 @@
+"""The loop, its evaluations and its worker processes."""

@@ -1,0 +1,107 @@
+"""A group of seeds that train together, and what it reports at each pause."""
+
+import time
+from collections.abc import Sequence
+
+import numpy as np
+
+from rlx.interfaces import Agent, Arrays, Task
+from rlx.kernels import compile_seconds
+from rlx.state import Stateful
+from rlx.training.evaluation import evaluate
+from rlx.training.plan import Pause, Plan
+from rlx.training.reports import Report, concatenate
+from rlx.training.trainer import Trainer
+
+
+class Group(Stateful):
+    stateful = ("trainer", "diverged")
+
+    def __init__(self, seeds: Sequence[int], agent: Agent, task: Task, plan: Plan) -> None:
+        self.seeds, self.agent, self.task, self.plan = seeds, agent, task, plan
+        interacts = plan.steps or plan.episodes
+        envs = task.make(seeds, "train", task.num_envs, task.max_steps) if interacts else None
+        self.trainer = Trainer(agent, envs, plan.episodes)
+        self.diverged = np.zeros(len(seeds), bool)
+        self.evaluation_seconds = 0.0
+
+    def advance(self, pause: Pause) -> Report:
+        trainer = self.trainer
+        if pause.unit == "iteration" and trainer.iteration == 0:
+            trainer.active[:] = ~self.diverged  # wakes the seeds that have had their episodes
+        was_active = trainer.active.copy()
+        if pause.unit == "step":
+            trainer.interact(pause.count)
+        else:
+            trainer.iterate(pause.count)
+
+        diagnostics, evaluations = {}, {}
+        # Looking for divergence only when logging keeps results the same for any `eval_every`.
+        if pause.log and was_active.any():
+            # A seed that ran out of episodes on the way is not described by its group's figures.
+            diagnostics = self._diagnostics(trainer.active if pause.unit == "step" else was_active)
+            self._retire_diverged()
+        if pause.evaluate and trainer.active.any():
+            evaluations = self._evaluate(f"eval/{pause.unit}/{pause.count}", trainer.active)
+        episodes = trainer.episodes.take(np.asarray(self.seeds))
+        return Report(self._standing(), episodes, diagnostics, evaluations)
+
+    def final_evaluation(self) -> Report:
+        self._retire_diverged()
+        everyone = np.ones(len(self.seeds), bool)
+        evaluations = self._evaluate("final", everyone) if self.plan.eval_episodes else {}
+        return Report(self._standing(), {}, {}, evaluations)
+
+    def policies(self) -> dict[int, Arrays]:
+        return {seed: self.agent.value.policy_arrays(s) for s, seed in enumerate(self.seeds)}
+
+    def close(self) -> None:
+        if self.trainer.envs is not None:
+            self.trainer.envs.close()
+
+    def _position(self) -> Arrays:
+        steps, iterations = self.trainer.steps.copy(), self.trainer.iterations.copy()
+        return {"seed": np.asarray(self.seeds), "step": steps, "iteration": iterations}
+
+    def _standing(self) -> Arrays:
+        return self._position() | {
+            "episodes": self.trainer.episodes.counts.copy(),
+            "updates": self.agent.updates.copy(),
+            "active": self.trainer.active.copy(),
+            "diverged": self.diverged.copy(),
+        }
+
+    def _retire_diverged(self) -> None:
+        self.diverged |= ~self.agent.value.finite()
+        self.trainer.active &= ~self.diverged
+
+    def _diagnostics(self, which: np.ndarray) -> Arrays:
+        position, tables = self._position(), []
+        for metric, values in self.agent.diagnostics(self.trainer.step).items():
+            table = position | {"metric": np.full(len(values), metric), "value": values}
+            tables.append(_select(table, which & ~np.isnan(values)))
+        return concatenate(tables, order=("seed",))
+
+    def _evaluate(self, purpose: str, which: np.ndarray) -> Arrays:
+        started, plan = time.perf_counter() - compile_seconds(), self.plan
+        result = evaluate(
+            self.agent.value,
+            self.task,
+            self.seeds,
+            purpose,
+            plan.eval_episodes,
+            plan.eval_max_steps,
+        )
+        self.evaluation_seconds += time.perf_counter() - compile_seconds() - started
+        table = self._position() | {
+            "final": np.full(len(self.seeds), int(purpose == "final")),
+            "return": result.returns.mean(axis=1),
+            "return_std": result.returns.std(axis=1, ddof=min(1, plan.eval_episodes - 1)),
+            "length": result.lengths.mean(axis=1),
+            "capped": result.capped.mean(axis=1),
+        }
+        return _select(table, which)
+
+
+def _select(table: Arrays, rows: np.ndarray) -> Arrays:
+    return {name: column[rows] for name, column in table.items()}

@@ -1,0 +1,76 @@
+"""How long a run lasts, and where it pauses to report."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from rlx.errors import UsageError
+from rlx.settings import Count, Natural
+
+_LOGS_PER_RUN, _EVALUATIONS_PER_RUN, _MOST_ITERATION_LOGS = 100, 10, 1000
+# With a budget of episodes the number of steps is unknown; these periods assume this many.
+_ASSUMED_STEPS = 100_000
+
+
+@dataclass(frozen=True)
+class Pause:
+    """A point at which every seed waits while the run reports."""
+
+    unit: Literal["step", "iteration"]
+    count: int
+    log: bool
+    evaluate: bool
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The `trainer` settings. A run interacts for its steps or episodes, and then iterates."""
+
+    steps: Count | None = None
+    episodes: Count | None = None
+    iterations: Count | None = None
+    log_every: Count | None = None
+    eval_every: Natural | None = None
+    eval_episodes: Natural = 20
+    eval_max_steps: Count = 10_000
+
+    def __post_init__(self) -> None:
+        if self.steps and self.episodes:
+            raise UsageError("trainer.steps and trainer.episodes are both set. Give only one.")
+        if not (self.steps or self.episodes or self.iterations):
+            raise UsageError(
+                "The run has no budget that this agent can use. "
+                "Set trainer.steps, trainer.episodes or trainer.iterations."
+            )
+
+    def interaction_pauses(self) -> Iterator[Pause]:
+        """Endless under a budget of episodes, and empty when there is no interaction."""
+        if self.steps or self.episodes:
+            expected = self.steps or _ASSUMED_STEPS
+            log_every = self.log_every or math.ceil(expected / _LOGS_PER_RUN)
+            tenth = math.ceil(expected / _EVALUATIONS_PER_RUN)
+            eval_every = tenth if self.eval_every is None else self.eval_every
+            yield from self._pauses("step", self.steps, log_every, eval_every)
+
+    def iteration_pauses(self) -> Iterator[Pause]:
+        if self.iterations:
+            log_every = math.ceil(self.iterations / _MOST_ITERATION_LOGS)
+            tenth = math.ceil(self.iterations / _EVALUATIONS_PER_RUN)
+            eval_every = 0 if self.eval_every == 0 else tenth
+            yield from self._pauses("iteration", self.iterations, log_every, eval_every)
+
+    def _pauses(
+        self, unit: Literal["step", "iteration"], end: int | None, log_every: int, eval_every: int
+    ) -> Iterator[Pause]:
+        evaluates = bool(eval_every and self.eval_episodes)
+        periods = [log_every, eval_every] if evaluates else [log_every]
+        count = 0
+        while count != end:
+            count = min(count + period - count % period for period in periods)
+            if end is not None and count >= end:
+                count = end
+                yield Pause(unit, end, log=True, evaluate=False)  # the final evaluation follows
+            else:
+                evaluate = evaluates and count % eval_every == 0
+                yield Pause(unit, count, count % log_every == 0, evaluate)

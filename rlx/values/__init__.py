@@ -1,0 +1,1 @@
+"""Function approximators for action values."""
