@@ -6,6 +6,9 @@ defaults:
   - env: cartpole
   - family: replay
   - value: auto
+  - optional features: auto
+  - optional traces: none
+  - optional data: table
   - target: max
   - loss: huber
   - replay: uniform

@@ -16,6 +16,7 @@ __all__ = ["UsageError", "load", "run"]
 _HOMES = {
     "run": "rlx.experiment.api",
     "load": "rlx.experiment.loading",
+    "load_runs": "rlx.analysis.runs",
 }
 
 

@@ -8,6 +8,12 @@ class UsageError(Exception):
     """Bad input. Its one or two lines name the cause and the remedy, and need no traceback."""
 
 
+def missing_extra(feature: str, extra: str) -> UsageError:
+    return UsageError(
+        f'{feature} needs the {extra} extra. In the rlx checkout, run: pip install ".[{extra}]"'
+    )
+
+
 def suggest(typed: str, known: Iterable[str]) -> str:
     """A 'Did you mean' sentence with a leading space, or nothing when no name is close."""
     close = get_close_matches(typed, list(known), n=1)

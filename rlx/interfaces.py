@@ -79,6 +79,10 @@ class Task(Part, ABC):
     def make(self, seeds: Sequence[int], purpose: str, num_envs: int, max_steps: int) -> Envs:
         """Fresh envs, drawing from the random streams named `purpose`."""
 
+    def measure(self, agent: "Agent") -> Arrays:
+        """Named [S] arrays that compare the agent's values with any that the task knows exactly."""
+        return {}
+
 
 class QFunction(Part, ABC):
     """Action values that can be evaluated and saved."""
@@ -134,6 +138,7 @@ class Agent(Part):
     interacts = True  # whether it has `act` and `observe`
     iterates = False  # whether it has `iterate`
     value: QFunction  # its greedy policy is the one evaluated and saved
+    gamma: float
     updates: np.ndarray  # [S] int64, learning updates so far
 
     def act(self, obs: np.ndarray, mask: np.ndarray, step: int) -> np.ndarray:

@@ -5,7 +5,7 @@ from functools import partial
 
 from benchmarks.harness import Comparison, run_peer, run_rlx
 
-STEPS, WARM_UP = 6_000, 128
+STEPS, WARM_UP = 10_000, 128
 # Hidden layers, batch size, and the ratio to reach. Through `env=gym` it is 70% of that.
 SIZES = [([64, 64], 32, 25), ([120, 84], 128, 10), ([256, 256], 64, 5)]
 

@@ -48,7 +48,7 @@ class ReplayAgent(Agent):
                 "it target=max. Use target=max, or agent.target_network=frozen or soft."
             )
         self.value, self.rule, self.loss = value, target, loss
-        self.replay, self.exploration = replay, exploration
+        self.replay, self.exploration, self.gamma = replay, exploration, gamma
         self.target_value = None if target_network == "none" else value.frozen_copy()
         self.window = NStep(len(seeds), env.num_envs, env.spaces, n_step, gamma)
         self.batch = empty_batch(len(seeds), batch_size, env.spaces)

@@ -12,7 +12,7 @@ import numpy as np
 
 from rlx.envs.batched import BatchedEnvs
 from rlx.envs.gym_spaces import describe
-from rlx.errors import UsageError
+from rlx.errors import UsageError, missing_extra
 from rlx.interfaces import Task
 from rlx.kernels import kernel
 from rlx.settings import Count, Natural
@@ -48,9 +48,9 @@ class GymTask(Task):
             # Gymnasium's checker only warns; GymEnvs stops at the faults that would do harm.
             env = gymnasium.make(self.id, self._limit, disable_env_checker=True, **kwargs)
         except gymnasium.error.DependencyNotInstalled as error:
-            extra = "box2d" if "Box2D" in str(error) else None
-            remedy = f'In the rlx checkout, run: pip install ".[{extra}]"' if extra else error
-            raise UsageError(f"env.id={self.id} needs a missing package. {remedy}") from None
+            if "Box2D" in str(error):
+                raise missing_extra(f"env.id={self.id}", "box2d") from None
+            raise UsageError(f"env.id={self.id} needs a missing package: {error}") from None
         except (gymnasium.error.Error, ModuleNotFoundError) as error:
             raise UsageError(
                 f"env.id={self.id}: {error}\nGive a registered id, or module:Name-v0 to import "

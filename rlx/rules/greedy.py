@@ -9,13 +9,13 @@ from rlx.streams import integer
 @kernel
 def best_value(q: np.ndarray, mask: np.ndarray, s: int, b: int) -> tuple[float, int]:
     """The highest legal value in a row, and how many actions share it. NaN never wins."""
+    # No branch depends on the values here, since a processor could not predict it.
     best, ties = -np.inf, 0
     for a in range(q.shape[2]):
-        if mask[s, b, a]:
-            if q[s, b, a] > best:
-                best, ties = q[s, b, a], 1
-            elif q[s, b, a] == best:
-                ties += 1
+        value = q[s, b, a]
+        best = value if mask[s, b, a] & (value > best) else best
+    for a in range(q.shape[2]):
+        ties += mask[s, b, a] & (q[s, b, a] == best)
     return best, ties
 
 
@@ -68,6 +68,7 @@ def greedy_weights(q: np.ndarray, mask: np.ndarray) -> np.ndarray:
     for s in range(q.shape[0]):
         for b in range(q.shape[1]):
             best, ties = best_value(q, mask, s, b)
+            share = 1.0 / max(ties, 1)
             for a in range(q.shape[2]):
-                weights[s, b, a] = 1.0 / ties if mask[s, b, a] and q[s, b, a] == best else 0.0
+                weights[s, b, a] = share * (mask[s, b, a] & (q[s, b, a] == best))
     return weights

@@ -59,7 +59,7 @@ def _huber(
             error = td_error[s, b] = target[s, b] - q_taken
             if weight[s, b] == 0.0:
                 continue
-            slope = math.copysign(delta, error) if abs(error) > delta else error
+            slope = np.minimum(np.maximum(error, -delta), delta)
             gradient[s, b, action[s, b]] = -slope * weight[s, b] / rows
             totals[s, _LOSS] += slope * (error - 0.5 * slope)
             totals[s, _TD_ERROR] += abs(error)

@@ -56,5 +56,6 @@ def bootstrap(
             for a in range(q_next.shape[2]):
                 factor = discount[s, b] * weights[s, b, a]
                 # The value of an illegal action or a terminal state may be anything, even NaN.
-                target[s, b] += factor * q_next[s, b, a] if factor != 0.0 else 0.0
+                term = factor * q_next[s, b, a]
+                target[s, b] += term if factor != 0.0 else 0.0
     return target

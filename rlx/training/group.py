@@ -15,7 +15,7 @@ from rlx.training.trainer import Trainer
 
 
 class Group(Stateful):
-    stateful = ("trainer", "diverged")
+    stateful = ("trainer", "diverged", "unlogged")
 
     def __init__(self, seeds: Sequence[int], agent: Agent, task: Task, plan: Plan) -> None:
         self.seeds, self.agent, self.task, self.plan = seeds, agent, task, plan
@@ -23,13 +23,14 @@ class Group(Stateful):
         envs = task.make(seeds, "train", task.num_envs, task.max_steps) if interacts else None
         self.trainer = Trainer(agent, envs, plan.episodes)
         self.diverged = np.zeros(len(seeds), bool)
+        self.unlogged = np.zeros(len(seeds), bool)  # active at some time since the last log
         self.evaluation_seconds = 0.0
 
     def advance(self, pause: Pause) -> Report:
         trainer = self.trainer
         if pause.unit == "iteration" and trainer.iteration == 0:
             trainer.active[:] = ~self.diverged  # wakes the seeds that have had their episodes
-        was_active = trainer.active.copy()
+        self.unlogged |= trainer.active
         if pause.unit == "step":
             trainer.interact(pause.count)
         else:
@@ -37,9 +38,8 @@ class Group(Stateful):
 
         diagnostics, evaluations = {}, {}
         # Looking for divergence only when logging keeps results the same for any `eval_every`.
-        if pause.log and was_active.any():
-            # A seed that ran out of episodes on the way is not described by its group's figures.
-            diagnostics = self._diagnostics(trainer.active if pause.unit == "step" else was_active)
+        if self.unlogged.any() and (pause.log or not trainer.active.any()):
+            diagnostics = self._diagnostics(pause)
             self._retire_diverged()
         if pause.evaluate and trainer.active.any():
             evaluations = self._evaluate(f"eval/{pause.unit}/{pause.count}", trainer.active)
@@ -75,11 +75,18 @@ class Group(Stateful):
         self.diverged |= ~self.agent.value.finite()
         self.trainer.active &= ~self.diverged
 
-    def _diagnostics(self, which: np.ndarray) -> Arrays:
-        position, tables = self._position(), []
-        for metric, values in self.agent.diagnostics(self.trainer.step).items():
-            table = position | {"metric": np.full(len(values), metric), "value": values}
-            tables.append(_select(table, which & ~np.isnan(values)))
+    def _diagnostics(self, pause: Pause) -> Arrays:
+        trainer, position, tables = self.trainer, self._position(), []
+        # Losses and schedules run on with the group, so they do not describe a seed that stopped.
+        learning = trainer.active if pause.unit == "step" else self.unlogged
+        for metrics, which in (
+            (self.agent.diagnostics(trainer.step), learning),
+            (self.task.measure(self.agent), self.unlogged),
+        ):
+            for metric, values in metrics.items():
+                table = position | {"metric": np.full(len(values), metric), "value": values}
+                tables.append(_select(table, which & ~np.isnan(values)))
+        self.unlogged[:] = False
         return concatenate(tables, order=("seed",))
 
     def _evaluate(self, purpose: str, which: np.ndarray) -> Arrays:

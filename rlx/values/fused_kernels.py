@@ -63,7 +63,7 @@ def backward(
         for layer in range(last, -1, -1):
             x = _layer_outputs(outputs[s], widths, layer - 1, rows) if layer else inputs[s]
             d_weight, d_bias = _layer(gradient[s], widths, layer)
-            np.dot(x.T, dy, d_weight)
+            _multiply_transposed(x, dy, d_weight)
             _sum_rows(dy, d_bias)
             if dueling and layer == last:
                 _separate_streams(d_weight)
@@ -144,6 +144,19 @@ def _multiply(x: np.ndarray, weight: np.ndarray, out: np.ndarray) -> None:
     block = block - block % 6 if block >= 6 else len(x)  # its kernel takes six rows at a time
     for start in range(0, len(x), block):
         np.dot(x[start : start + block], weight, out[start : start + block])
+
+
+@kernel
+def _multiply_transposed(x: np.ndarray, dy: np.ndarray, out: np.ndarray) -> None:
+    """`x.T @ dy`, in two halves when only those are small enough to stay unpacked."""
+    half = len(x) // 2
+    if not half or not half * out.size <= _UNPACKED_PRODUCT < len(x) * out.size:
+        np.dot(x.T, dy, out)
+        return
+    np.dot(x[:half].T, dy[:half], out)
+    total, rest = out.ravel(), np.dot(x[half:].T, dy[half:]).ravel()
+    for i in range(len(total)):
+        total[i] += rest[i]
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""Published results beside ours, through the public interface. Run `make reproduce`."""
