@@ -10,7 +10,7 @@ defaults:
   - optional traces: none
   - optional data: table
   - target: max
-  - loss: huber
+  - loss: squared
   - replay: uniform
   - exploration: epsilon_greedy
   - optimizer: adam
