@@ -1,0 +1,1 @@
+"""Tasks with a transition table, all played by one compiled sampler."""

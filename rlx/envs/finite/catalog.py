@@ -1,0 +1,64 @@
+"""rlx's finite problems by id, and building one from its `env.kwargs`."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Any
+
+import msgspec
+
+from rlx.envs.finite import grids, textbook
+from rlx.envs.finite.blackjack import Blackjack
+from rlx.envs.finite.inventory import Inventory
+from rlx.envs.finite.problem import Mdp, Problem
+from rlx.envs.finite.table_file import TableFile
+from rlx.envs.finite.tic_tac_toe import TicTacToe
+from rlx.errors import UsageError, suggest
+
+PROBLEMS: dict[str, type[Problem]] = {
+    f"rlx/{problem.__name__}-v0": problem
+    for problem in (
+        grids.Grid,
+        grids.Gridworld,
+        grids.CornerGridworld,
+        grids.WindyGridworld,
+        grids.DynaMaze,
+        textbook.Gambler,
+        textbook.RandomWalk,
+        textbook.MaximizationBias,
+        textbook.Baird,
+        textbook.BlindCliffwalk,
+        textbook.BoyanChain,
+        textbook.LspiChain,
+        Blackjack,
+        TicTacToe,
+        Inventory,
+        TableFile,
+    )
+}
+
+
+def build_problem(id: str, kwargs: Mapping[str, Any]) -> Mdp:
+    fields = {field.name: field for field in msgspec.structs.fields(PROBLEMS[id])}
+    checked = {}
+    for name, value in kwargs.items():
+        if name not in fields:
+            hint = suggest(name, fields) or f" It takes: {', '.join(fields) or 'none'}."
+            raise UsageError(f"env.kwargs.{name} is not a setting of {id}.{hint}")
+        try:
+            checked[name] = msgspec.convert(value, fields[name].type, strict=False)
+        except msgspec.ValidationError as error:
+            options = msgspec.json.schema(fields[name].type).get("enum")
+            remedy = f"Choose from: {', '.join(options)}" if options else str(error)
+            raise UsageError(
+                f"env.kwargs.{name}={value} is not valid. {remedy.replace('`', '')}."
+            ) from None
+    for name in (name for name, field in fields.items() if field.required and name not in checked):
+        raise UsageError(f"{id} needs a {name}. Add env.kwargs.{name}=... to the command.")
+    problem = PROBLEMS[id](**checked)
+    return problem.build() if checked.get("path") else _build_once(problem)  # files can change
+
+
+@lru_cache(maxsize=4)
+def _build_once(problem: Problem) -> Mdp:
+    """Every group of seeds asks for the same problem."""
+    return problem.build()

@@ -1,0 +1,118 @@
+"""The transition table `P` of a Gymnasium env, where it can be trusted."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
+from gymnasium.spaces import Discrete
+
+from rlx.envs.gym_spaces import describe
+from rlx.mdp.layout import DOWN, LEFT, RIGHT, UP, Layout
+from rlx.mdp.model import Model, ModelError, Outcome
+
+_RESETS, _TRIAL_STEPS = 1000, 2000
+_KNOWN_TO_FOLLOW_P = (CliffWalkingEnv, FrozenLakeEnv, TaxiEnv)
+_HARMLESS_WRAPPERS = (
+    gymnasium.wrappers.OrderEnforcing,
+    gymnasium.wrappers.PassiveEnvChecker,
+    gymnasium.wrappers.RecordEpisodeStatistics,
+    gymnasium.wrappers.TimeLimit,
+)
+
+
+def read_model(env: gymnasium.Env) -> Model:
+    """`P[state][action]` lists (chance, next state, reward, terminated). Raises ModelError."""
+    bare: Any = env.unwrapped
+    states, actions = bare.observation_space, bare.action_space
+    if not (hasattr(bare, "P") and isinstance(states, Discrete) and isinstance(actions, Discrete)):
+        raise ModelError("it has no table P over Discrete observations and actions")
+    _check_nothing_bypasses_p(env)
+    first_state, first_action = int(states.start), int(actions.start)
+    mask = None
+    if callable(getattr(bare, "action_mask", None)):
+        mask = np.array([bare.action_mask(first_state + s) for s in range(states.n)], bool)
+    try:
+        outcomes = np.array(list(_outcomes(bare.P, first_state, first_action)), float)
+    except (TypeError, ValueError):
+        raise ModelError(
+            "P[state][action] is not a list of (chance, next state, reward, terminated)"
+        ) from None
+    shape, spaces = (int(states.n), int(actions.n)), describe(states, actions)
+    model = Model.from_outcomes(shape, outcomes, _start(env), mask=mask, spaces=spaces)
+    if type(bare) not in _KNOWN_TO_FOLLOW_P:
+        _check_by_playing(env, model)
+    return model
+
+
+def read_layout(env: gymnasium.Env) -> Layout | None:
+    bare = env.unwrapped
+    if env.observation_space != bare.observation_space or env.action_space != bare.action_space:
+        return None
+    if isinstance(bare, FrozenLakeEnv):
+        marks = bare.desc.astype("U1")
+        marks[~np.isin(marks, ("S", "G", "H"))] = "."
+        return Layout(marks, (LEFT, DOWN, RIGHT, UP))
+    if isinstance(bare, CliffWalkingEnv):
+        marks = np.full(bare.shape, ".")
+        marks[-1] = ["S", *"C" * (bare.shape[1] - 2), "G"]
+        return Layout(marks, (UP, RIGHT, DOWN, LEFT))
+    return None
+
+
+def _check_nothing_bypasses_p(env: gymnasium.Env) -> None:
+    while isinstance(env, gymnasium.Wrapper):
+        if type(env) not in _HARMLESS_WRAPPERS:
+            raise ModelError(f"its table P does not include the wrapper {type(env).__name__}")
+        env = env.env
+    if isinstance(env, TaxiEnv) and env.fickle_passenger:
+        raise ModelError("its table P does not include fickle_passenger")
+
+
+def _entries(table: Any) -> Any:
+    return table.items() if isinstance(table, Mapping) else enumerate(table)
+
+
+def _outcomes(table: Any, first_state: int, first_action: int) -> Iterator[Outcome]:
+    for state, row in _entries(table):
+        for action, outcomes in _entries(row):
+            for chance, after, reward, terminated in outcomes:
+                pair = state - first_state, action - first_action
+                yield *pair, chance, after - first_state, reward, terminated
+
+
+def _start(env: Any) -> np.ndarray:
+    """The env's own chances if it states them; otherwise, a count of where it resets to."""
+    if hasattr(env.unwrapped, "initial_state_distrib"):
+        return env.unwrapped.initial_state_distrib
+    states = env.observation_space
+    seen = [env.reset(seed=None if count else 0)[0] for count in range(_RESETS)]
+    if outside := [state for state in seen if state not in states]:
+        raise ModelError(f"it resets to {outside[0]!r}, outside {states}")
+    return np.bincount(np.array(seen) - states.start, minlength=states.n)
+
+
+def _check_by_playing(env: Any, model: Model) -> None:
+    """Random play must meet only outcomes that the table lists, and the same legal actions."""
+    first_state, first_action = int(env.observation_space.start), int(env.action_space.start)
+    random = np.random.default_rng(0)
+    observation, info = env.reset(seed=0)
+    for _ in range(_TRIAL_STEPS):
+        state = observation - first_state
+        legal = np.ravel(info.get("action_mask", model.offered[state] | True)).astype(bool)
+        if not (0 <= state < model.n_states and np.array_equal(legal, model.mask[state])):
+            raise ModelError(f"its table P and its action_mask differ in state {observation}")
+        action = int(random.choice(np.flatnonzero(legal)))
+        after, _, terminated, truncated, info = outcome = env.step(action + first_action)
+        pair = state * model.n_actions + action
+        rows = slice(model.first[pair], model.first[pair + 1])
+        listed = (model.next_state[rows] == after - first_state) & np.isclose(
+            model.reward[rows], outcome[1]
+        )
+        if not (listed & (model.terminated[rows] == terminated)).any():
+            raise ModelError(
+                f"action {action + first_action} in state {observation} gave "
+                f"{outcome[:3]} as (state, reward, terminated), which its table P does not list"
+            )
+        observation, info = env.reset() if terminated or truncated else (after, info)

@@ -1,0 +1,1 @@
+"""Finite Markov decision processes, and what can be computed from their tables."""
