@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from types import MappingProxyType
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -108,6 +108,17 @@ class QFunction(Part, ABC):
 class Approximator(QFunction):
     """Action values that learn by gradient descent."""
 
+    # The weights [S, n] of an approximator that is linear in them: a view, which may be written.
+    weights: np.ndarray | None = None
+    counts_visits = False  # whether its step sizes rely on `count_visits`
+
+    def feature_matrix(self, obs: np.ndarray, shares: np.ndarray) -> Any:
+        """A linear approximator's features, as a SciPy CSR array [B, n].
+
+        Row b is the sum over actions a of `shares[b, a]` times the features of `obs[b]` and a.
+        """
+        raise NotImplementedError
+
     def observe(self, obs: np.ndarray, active: np.ndarray) -> None:
         """See training observations, for approximators that adapt to their scale."""
 
@@ -118,6 +129,17 @@ class Approximator(QFunction):
     @abstractmethod
     def backward(self, q_gradient: np.ndarray) -> None:
         """Turn a gradient [S, B, A] on the last `forward` into one on the parameters."""
+
+    def count_visits(self, visited: np.ndarray) -> None:
+        """Hear how many visits [S, B, A] each value of the last `forward` stands for."""
+
+    def flat_gradient(self) -> np.ndarray:
+        """The gradient from the last `backward`, as one vector [S, n] for each seed."""
+        raise NotImplementedError
+
+    def set_flat_gradient(self, gradient: np.ndarray) -> None:
+        """Replace the gradient that `descend` will follow."""
+        raise NotImplementedError
 
     @abstractmethod
     def descend(self, step: int, active: np.ndarray) -> None:
@@ -137,6 +159,7 @@ class Agent(Part):
 
     interacts = True  # whether it has `act` and `observe`
     iterates = False  # whether it has `iterate`
+    predicts = False  # whether it values a fixed policy, rather than seeking the best one
     value: QFunction  # its greedy policy is the one evaluated and saved
     gamma: float
     updates: np.ndarray  # [S] int64, learning updates so far
@@ -155,4 +178,8 @@ class Agent(Part):
 
     def diagnostics(self, step: int) -> Arrays:
         """Named [S] arrays about learning since the last call. NaN means nothing to report."""
+        return {}
+
+    def measure(self) -> Arrays:
+        """Named [S] arrays that stay true of a seed after it has stopped."""
         return {}

@@ -12,6 +12,7 @@ import msgspec
 import numpy as np
 
 from rlx.errors import UsageError
+from rlx.kernels import kernel
 
 # Larger indices are not exact in float32.
 MAX_CATEGORIES = 2**24
@@ -41,11 +42,25 @@ class Field(msgspec.Struct, frozen=True):
         return cls(path, np.shape(low), bounds(low), bounds(high), discrete)
 
 
+class Afterstates(msgspec.Struct, frozen=True):
+    """The deterministic part of every move, named so that a saved policy can find it again.
+
+    `function(obs, **options)` takes flat observations [S, B, D]. It returns each action's
+    afterstate [S, B, A, D'], laid out as `fields`, and the reward [S, B, A] earned on the way
+    there. The afterstate of an illegal action must lie within `fields` too.
+    """
+
+    function: str
+    fields: tuple[Field, ...]
+    options: dict[str, Any] = {}
+
+
 class Spaces(msgspec.Struct, frozen=True, dict=True):
     """The fields of an observation, and the value that the env expects for each action index."""
 
     fields: tuple[Field, ...]
     actions: tuple[Any, ...]
+    afterstates: Afterstates | None = None
 
     def __post_init__(self) -> None:
         if self.categories.max(initial=0) > MAX_CATEGORIES:
@@ -77,6 +92,15 @@ class Spaces(msgspec.Struct, frozen=True, dict=True):
         discrete = [field.discrete for field in self.fields for _ in field.low]
         return np.where(discrete, self.high - self.low + 1, 0).astype(np.int64)
 
+    @cached_property
+    def n_states(self) -> int:
+        """How many observations there are; zero when any column is continuous."""
+        return math.prod(self.categories.tolist())
+
+    def holds(self, obs: np.ndarray) -> bool:
+        """Whether flat observations [S, B, D] are finite, with every discrete column in range."""
+        return _holds(obs, self.categories)
+
     def flatten(self, observation: Any, out: np.ndarray) -> None:
         """Copy an observation, as the env gives it, into the vector `out`.
 
@@ -106,3 +130,14 @@ class Spaces(msgspec.Struct, frozen=True, dict=True):
                 low, high = self.low[columns].astype(int), self.high[columns].astype(int)
                 raise ValueError(f"{values} is not a whole number from {low} to {high}")
         return indices
+
+
+@kernel
+def _holds(obs: np.ndarray, categories: np.ndarray) -> bool:
+    fine = True
+    for s in range(obs.shape[0]):
+        for b in range(obs.shape[1]):
+            for d in range(obs.shape[2]):
+                value = obs[s, b, d]
+                fine &= 0 <= value < categories[d] if categories[d] else np.isfinite(value)
+    return fine

@@ -6,3 +6,4 @@ lr:
   steps: ${oc.select:tuned.sgd.lr.steps,0}
   shape: linear
 max_grad_norm: ${oc.select:tuned.max_grad_norm,null}
+visit_power: 0.0

@@ -4,3 +4,5 @@ hidden: ${oc.select:tuned.mlp.hidden,[64,64]}
 dueling: false
 scaling: ${oc.select:tuned.mlp.scaling,running}
 backend: auto
+initial: ${oc.select:tuned.initial,0.0}
+actions: ${oc.select:tuned.actions,outputs}

@@ -11,7 +11,7 @@ import gymnasium
 import numpy as np
 
 from rlx.envs.batched import BatchedEnvs
-from rlx.envs.gym_spaces import describe
+from rlx.envs.gym_spaces import Candidates, describe
 from rlx.errors import UsageError, missing_extra
 from rlx.interfaces import Task
 from rlx.kernels import kernel
@@ -20,7 +20,10 @@ from rlx.streams import stream_seed
 
 
 class GymTask(Task):
-    """`max_steps` replaces the registered time limit; zero removes it."""
+    """`max_steps` replaces the registered time limit; zero removes it.
+
+    `candidates` turns a continuous action into a grid, with that many values along each dimension.
+    """
 
     vectorized = False
 
@@ -31,13 +34,18 @@ class GymTask(Task):
         wrappers: Sequence[Callable[..., Any]] = (),
         max_steps: Natural | None = None,
         num_envs: Count = 1,
+        candidates: Candidates | None = None,
     ) -> None:
         self.id, self.kwargs, self.wrappers = id, dict(kwargs or {}), wrappers
         self.num_envs = num_envs
         registered_limit = self.kwargs.pop("max_episode_steps", None)
         self._limit = registered_limit if max_steps is None else max_steps or -1
         with self.make_one() as env:
-            self.spaces = describe(env.observation_space, env.action_space)
+            # A wrapper may change the observations, so it has to declare afterstates of its own.
+            afterstates = getattr(env if wrappers else env.unwrapped, "afterstates", None)
+            self.spaces = describe(
+                env.observation_space, env.action_space, candidates, afterstates
+            )
             # The limit counts the bare env's steps, inside the wrappers, so Gymnasium applies it.
             self.max_steps = _time_limit(env)
 

@@ -85,6 +85,12 @@ class FusedMLP(Approximator):
             self.gradient,
         )
 
+    def flat_gradient(self) -> np.ndarray:
+        return self.gradient
+
+    def set_flat_gradient(self, gradient: np.ndarray) -> None:
+        self.gradient[:] = gradient
+
     def descend(self, step: int, active: np.ndarray) -> None:
         kernels.adam(
             self.parameters,

@@ -8,10 +8,11 @@ from rlx.errors import UsageError
 from rlx.interfaces import Approximator
 from rlx.settings import Count
 from rlx.spaces import Spaces
+from rlx.values.encodings import Actions, SeparateNetworks, encoding
 from rlx.values.fused_mlp import FusedMLP, fused_adam_settings
 from rlx.values.inputs import NetworkInputs, Scaling
 from rlx.values.mlp_layout import MLPLayout
-from rlx.values.optimizer import Optimizer
+from rlx.values.optimizer import Finite, Optimizer
 
 
 def mlp(
@@ -25,12 +26,22 @@ def mlp(
     dueling: bool = False,
     scaling: Scaling = "running",
     backend: Literal["auto", "fused", "torch"] = "auto",
+    initial: Finite = 0.0,
+    actions: Actions = "outputs",
 ) -> Approximator:
     """A Linear/ReLU stack. Both paths start from the same weights and save the same arrays."""
     if dueling and not hidden:
         raise UsageError(
             "value.dueling needs a hidden layer for its streams. Set value.hidden=[64]."
         )
+    optimizer, outer = optimizer.for_kind("mlp"), encoding(actions, spaces)
+    if dueling and outer:
+        raise UsageError(
+            f"value.dueling needs an output for each action, which value.actions={actions} lacks. "
+            "Use value.actions=outputs."
+        )
+    seeds = outer.network_seeds(seeds) if isinstance(outer, SeparateNetworks) else seeds
+    spaces = outer.inner_spaces if outer else spaces
     inputs = NetworkInputs(len(seeds), spaces, scaling)
     layout = MLPLayout(inputs.size, tuple(hidden), spaces.n_actions, dueling)
     # At these sizes a GPU's launches cost more than the arithmetic, so only a request uses it.
@@ -51,5 +62,7 @@ def mlp(
 
         network = TorchNetwork(seeds, inputs, partial(MLP, layout), optimizer, device, precision)
     for s, seed in enumerate(seeds):
-        network.load_policy_arrays(s, inputs.policy_arrays(s) | layout.initial_weights(seed))
-    return network
+        weights = layout.initial_weights(seed)
+        weights[f"network.{'value' if dueling else 'output'}.bias"] += initial
+        network.load_policy_arrays(s, inputs.policy_arrays(s) | weights)
+    return outer.around(network) if outer else network

@@ -67,6 +67,7 @@ class TorchNetwork(Approximator):
         device: str,
         precision: str,
     ) -> None:
+        optimizer = optimizer.for_kind("mlp")
         self.inputs, self.settings = inputs, optimizer
         self.device, self.precision = _choose_device(device), precision
         self.random = streams(seeds, "torch")
@@ -100,6 +101,15 @@ class TorchNetwork(Approximator):
         for optimizer in self.optimizers:
             optimizer.zero_grad()
         torch.autograd.backward(self._q, torch.from_numpy(q_gradient).to(self.device).unbind())
+
+    def flat_gradient(self) -> np.ndarray:
+        return _to_numpy([torch.cat([g.ravel() for g in _gradients(m)]) for m in self.modules])
+
+    def set_flat_gradient(self, gradient: np.ndarray) -> None:
+        for module, flat in zip(self.modules, torch.from_numpy(gradient), strict=True):
+            own = _gradients(module)
+            for tensor, piece in zip(own, flat.split([g.numel() for g in own]), strict=True):
+                tensor.copy_(piece.view_as(tensor))
 
     @torch.no_grad()
     def descend(self, step: int, active: np.ndarray) -> None:
@@ -201,6 +211,17 @@ def _build_optimizer(settings: Optimizer, module: nn.Module) -> torch.optim.Opti
             f"optimizer: cannot build {settings.name}: {error}. "
             "Check optimizer._target_ and the arguments added with +optimizer.NAME=..."
         ) from None
+
+
+def _gradients(module: nn.Module) -> list[torch.Tensor]:
+    """Zeros stand in for those of parameters that the last pass did not use."""
+    gradients = []
+    for parameter in module.parameters():
+        if parameter.requires_grad:
+            if parameter.grad is None:
+                parameter.grad = torch.zeros_like(parameter)
+            gradients.append(parameter.grad)
+    return gradients
 
 
 def _to_numpy(tensors: list[torch.Tensor]) -> np.ndarray:
