@@ -29,6 +29,7 @@ class Field(msgspec.Struct, frozen=True):
     low: tuple[float | None, ...]
     high: tuple[float | None, ...]
     discrete: bool = False
+    labels: tuple[str | int | float, ...] = ()  # what a table's column calls each discrete value
 
     @classmethod
     def between(

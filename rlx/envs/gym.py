@@ -43,9 +43,7 @@ class GymTask(Task):
         with self.make_one() as env:
             # A wrapper may change the observations, so it has to declare afterstates of its own.
             afterstates = getattr(env if wrappers else env.unwrapped, "afterstates", None)
-            self.spaces = describe(
-                env.observation_space, env.action_space, candidates, afterstates
-            )
+            self.spaces = describe(env.observation_space, env.action_space, candidates, afterstates)
             # The limit counts the bare env's steps, inside the wrappers, so Gymnasium applies it.
             self.max_steps = _time_limit(env)
 

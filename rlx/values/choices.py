@@ -68,7 +68,7 @@ def auto(
     seeds: Sequence[int],
     spaces: Spaces,
     optimizer: Optimizer,
-    make_features: Callable[..., Features],
+    make_features: Callable[..., Features] | None = None,  # not stored with a run that had none
     device: str = "auto",
     precision: str = "float32",
     *,
@@ -91,8 +91,16 @@ def auto(
     if kind == "table":
         value = table(seeds, spaces, optimizer, **common)
     else:
+        assert make_features is not None
         value = linear(seeds, spaces, optimizer, make_features, **common)
-    keys = ("value.hidden", "value.dueling", "value.scaling", "value.backend", "device", "precision")
+    keys = (
+        "value.hidden",
+        "value.dueling",
+        "value.scaling",
+        "value.backend",
+        "device",
+        "precision",
+    )
     reason = f"value=auto chose {kind} here, and only value=mlp would use it"
     value.ignored = {**value.ignored, **dict.fromkeys(keys, reason)}
     return value

@@ -35,7 +35,9 @@ class Linear(Approximator):
     ) -> None:
         self.features, self.optimizer, self.ignored = features, optimizer, features.ignored
         self._hold(np.zeros((n_seeds, features.size, outputs)))
-        self.group_size = min(max(_WEIGHTS_PER_GROUP // self.matrix[0].size, 1), _MOST_SEEDS_PER_GROUP)
+        self.group_size = min(
+            max(_WEIGHTS_PER_GROUP // self.matrix[0].size, 1), _MOST_SEEDS_PER_GROUP
+        )
         self.lr, self.visit_power = optimizer.lr, optimizer.visit_power
         self.counts_visits = self.visit_power > 0
         self.visits = np.zeros(self.weights.shape if self.counts_visits else (n_seeds, 0))
@@ -64,7 +66,9 @@ class Linear(Approximator):
 
     def count_visits(self, visited: np.ndarray) -> None:
         present, everyone = (self.values != 0.0) * 1.0, np.ones(len(visited), bool)
-        _add_gradient(self.visits, self.positions, present, visited, 1.0, self.visits, 0.0, everyone)
+        _add_gradient(
+            self.visits, self.positions, present, visited, 1.0, self.visits, 0.0, everyone
+        )
 
     def flat_gradient(self) -> np.ndarray:
         if self._gradient is None:

@@ -53,7 +53,7 @@ def module_network(
 
 
 class TorchNetwork(Approximator):
-    """One module and one optimizer for each seed. A module is in training mode only in `forward`."""
+    """A module and an optimizer for each seed. A module is in training mode only in `forward`."""
 
     stateful = ("inputs", "random")
     group_size = 1
