@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 from rlx.errors import UsageError
 
 if TYPE_CHECKING:
+    from rlx.analysis.runs import load_runs
     from rlx.experiment.api import run
     from rlx.experiment.loading import load
 
 __version__ = "0.1.0"
-__all__ = ["UsageError", "load", "run"]
+__all__ = ["UsageError", "load", "load_runs", "run"]
 
 # Imported on first use, so that `rlx --help` does not wait for Hydra or Numba.
 _HOMES = {

@@ -1,1 +1,1 @@
-"""Statistics over seeds."""
+"""Statistics over seeds, and reports that compare runs."""

@@ -1,0 +1,151 @@
+"""A comparison as rows: for the terminal, a spreadsheet and LaTeX."""
+
+import csv
+import io
+import math
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from rlx.analysis.comparison import Comparison, Entry
+from rlx.analysis.intervals import Estimate
+from rlx.analysis.variants import Variant, show
+
+_MOST_TERMINAL_ROWS = 20
+_LATEX = str.maketrans(
+    {character: f"\\{character}" for character in "&%$#_{}"}
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"}
+)
+
+
+def digits(estimate: Estimate, decimals: int | None = None) -> tuple[str, str]:
+    """The value and its interval as text, rounded alike. What is missing is empty."""
+    value, low, high = estimate
+    if math.isnan(value):
+        return "", ""
+    size = max(abs(number) for number in estimate if not math.isnan(number))
+    if decimals is None and (size == 0 or 1e-3 <= size < 1e7):
+        decimals = max(0, 3 - math.floor(math.log10(size or 1e3)))
+    style = ".3g" if decimals is None else f"z.{decimals}f"
+    return f"{value:{style}}", f"[{low:{style}}, {high:{style}}]" if math.isfinite(low) else ""
+
+
+def estimates(comparison: Comparison, entry: Entry) -> dict[str, Estimate]:
+    """A row's numbers, under their names in results.csv."""
+    return {
+        "final_mean": entry.final.mean,
+        "final_iqm": entry.final.iqm,
+        "area_mean": entry.area.mean,
+        "area_iqm": entry.area.iqm,
+        "improvement": comparison.improvement(entry),
+    }
+
+
+def shown(comparison: Comparison, entry: Entry) -> dict[str, tuple[str, str]]:
+    cells = {
+        name: digits(estimate, 2 if name == "improvement" else None)
+        for name, estimate in estimates(comparison, entry).items()
+    }
+    is_baseline = entry.variant.label == comparison.baseline and len(comparison.labels) > 1
+    return cells | {"improvement": ("baseline", "")} if is_baseline else cells
+
+
+def identity(variant: Variant) -> dict[str, Any]:
+    """The columns that say whose row it is."""
+    factors = {k: show(v) if isinstance(v, list | dict) else v for k, v in variant.factors.items()}
+    return {"env": variant.env, "variant": variant.label} | factors
+
+
+def result_rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
+    factors = dict.fromkeys(key for variant in comparison.variants for key in variant.factors)
+    for entry in comparison.entries:
+        row = dict.fromkeys(["env", "variant", *factors]) | identity(entry.variant)
+        row |= {"seeds": len(entry.final.by_seed), "diverged": len(entry.variant.diverged)}
+        for name, estimate in estimates(comparison, entry).items():
+            row |= zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True)
+        yield row | {
+            "final_metric": entry.final.metric,
+            "area_metric": entry.area.metric,
+            "baseline": comparison.baseline,
+            "notes": "; ".join(entry.notes),
+            "command": " && ".join(entry.variant.commands),
+        }
+
+
+def as_csv(comparison: Comparison) -> str:
+    rows, text = list(result_rows(comparison)), io.StringIO()
+    lines = [rows[0].keys(), *(row.values() for row in rows)]
+    csv.writer(text).writerows(map(_cell, line) for line in lines)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return f"'{value}"  # a spreadsheet would run it as a formula
+    return "" if isinstance(value, float) and math.isnan(value) else value
+
+
+def as_text(comparison: Comparison) -> str:
+    """The ranking on each env."""
+    columns = {"final_mean": "final mean", "final_iqm": "final IQM", "area_mean": "area mean"}
+    columns |= {"improvement": "P(better)"} if len(comparison.labels) > 1 else {}
+    lines = [f"Ranked by final {comparison.metric}, {comparison.best} first, with 95% intervals"]
+    for env, entries in comparison.envs.items():
+        rows = [["", env, "seeds", *columns.values(), ""]]
+        for rank, entry in enumerate(entries[:_MOST_TERMINAL_ROWS], 1):
+            cells = shown(comparison, entry)
+            numbers = [" ".join(cells[name]).strip() or "-" for name in columns]
+            head = [str(rank) if entry.final else "-", entry.variant.label]
+            rows.append([*head, str(len(entry.final.by_seed)), *numbers, "; ".join(entry.notes)])
+        lines += ["", *_aligned(rows)]
+        if rest := entries[_MOST_TERMINAL_ROWS:]:
+            noted = sum(bool(entry.notes) for entry in rest)
+            lines.append(f"and {len(rest):,} more in the report ({noted:,} with notes)")
+    lines += ["", *comparison.notices] if comparison.notices else []
+    return "\n".join(map(_printable, lines))
+
+
+def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _printable(text: str) -> str:
+    return "".join(character if character.isprintable() else " " for character in text)
+
+
+def as_latex(comparison: Comparison) -> str:
+    """A tabular for the booktabs package. Notes become numbered lines at its foot."""
+    columns = ("final_mean", "final_iqm", "area_mean", "area_iqm")
+    notes: dict[str, int] = {}
+    lines = [
+        f"% Final {_printable(comparison.metric)} and area under the curve, with 95% intervals.",
+        r"% Needs \usepackage{booktabs}.",
+        r"\begin{tabular}{lrrrrr}",
+        r"\toprule",
+        r"Variant & Seeds & Final mean & Final IQM & Area mean & Area IQM \\",
+    ]
+    for env, entries in comparison.envs.items():
+        lines += [r"\midrule", rf"\multicolumn{{6}}{{l}}{{\emph{{{_latex(env)}}}}} \\"]
+        for entry in entries:
+            cells, name = shown(comparison, entry), _latex(entry.variant.label)
+            if entry.notes:
+                name += f"$^{{{notes.setdefault('; '.join(entry.notes), len(notes) + 1)}}}$"
+            numbers = [_latex_number(*cells[column]) for column in columns]
+            lines.append(" & ".join([name, str(len(entry.final.by_seed)), *numbers]) + r" \\")
+    lines.append(r"\bottomrule")
+    for note, number in notes.items():
+        lines.append(rf"\multicolumn{{6}}{{l}}{{\footnotesize $^{{{number}}}${_latex(note)}}} \\")
+    return "\n".join([*lines, r"\end{tabular}", ""])
+
+
+def _latex(text: str) -> str:
+    return _printable(text).translate(_LATEX)
+
+
+def _latex_number(value: str, interval: str) -> str:
+    if not value:
+        return "--"
+    text = f"${value}$" + (rf" {{\scriptsize ${interval}$}}" if interval else "")
+    return re.sub(r"e\+?(-?)0?(\d+)", r"\\times10^{\1\2}", text).replace("inf", r"\infty")
