@@ -6,7 +6,7 @@ defaults:
   - env: cartpole
   - family: replay
   - value: auto
-  - optional features: auto
+  - features: auto
   - optional traces: none
   - optional data: table
   - target: max
@@ -15,6 +15,7 @@ defaults:
   - exploration: epsilon_greedy
   - optimizer: adam
   - logger: wandb
+  - optional tuned/bounds: ${env}
   - optional tuned: ${family}/${env}
   - agent: dqn
   - experiment: null

@@ -22,7 +22,7 @@ event.register("numba:compiler_lock", _compiler_clock)
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use. Indices are not checked: validate them beforehand."""
-    dispatcher = numba.njit(error_model="numpy", forceinline=True)(function)
+    dispatcher: Any = numba.njit(error_model="numpy", forceinline=True)(function)
     dispatcher._cache = _SharedCache(function)
     return cast(Function, dispatcher)
 

@@ -4,3 +4,5 @@ defaults:
 
 _target_: rlx.envs.control.control_task
 id: MountainCar-v0
+random_starts: ${oc.select:tuned.random_starts,false}
+train_max_steps: ${oc.select:tuned.train_max_steps,null}

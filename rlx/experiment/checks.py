@@ -81,7 +81,7 @@ def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
     parts.ready["plan"] = plan
     parts.get("logger")
 
-    ignored = parts.ignored | idle_budgets
+    ignored = idle_budgets | parts.ignored
     used = parts.used.union(_ALWAYS_USED, ["hydra"])
     unused = {
         key: reason
@@ -93,17 +93,19 @@ def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
     choices = {group: option for group, option in job.choices.items() if group in used}
     job = dataclasses.replace(job, config=config, choices=choices)
     sources = {"rlx": package_digest()} | _user_sources(config)
+    if parts.files:
+        sources["data"] = digest(dict.fromkeys(parts.files))
     return CheckedJob(job, plan, parts.get("spaces"), agent.value.group_size, sources), unused
 
 
 def _plan(settings: dict[str, Any], agent: Agent) -> tuple[Plan, dict[str, str]]:
     """The plan without the budgets that this agent cannot spend, and the reason for each."""
-    idle = {}
+    idle: dict[str, str] = {}
     if not agent.interacts:
         idle |= dict.fromkeys(("steps", "episodes"), "this agent counts trainer.iterations")
     if not agent.iterates:
         idle["iterations"] = "this agent counts trainer.steps or trainer.episodes"
-    plan = Plan(**checked_arguments(Plan, settings, "trainer") | dict.fromkeys(idle))
+    plan = Plan(**checked_arguments(Plan, settings | dict.fromkeys(idle), "trainer"))
     return plan, {f"trainer.{key}": reason for key, reason in idle.items()}
 
 

@@ -5,7 +5,10 @@ receives whatever else its signature names:
 
 - another group, such as `loss`: that part, built once and shared;
 - `make_` and a group, such as `make_value`: a function that builds a new one, on demand;
+- `remake`: a function that builds a group again, sharing only the parts passed to it;
 - `seeds`, `spaces`, `plan`, `device`, `precision`, or the agent's `batch_size` or `gamma`.
+
+A target that returns None, as `data` does without a path, counts as unused.
 """
 
 import inspect
@@ -13,6 +16,7 @@ import pkgutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -32,11 +36,12 @@ _SHARED_SETTINGS = {
 class Parts:
     """The parts for one group of seeds. `ready` holds any that exist already."""
 
-    def __init__(self, config: Mapping[str, Any], seeds: Sequence[int], **ready: Any) -> None:
+    def __init__(self, config: dict[str, Any], seeds: Sequence[int], **ready: Any) -> None:
         self.config = config
-        self.ready: dict[str, Any] = {"seeds": seeds, **ready}
+        self.ready: dict[str, Any] = {"seeds": seeds, "remake": self.remake, **ready}
         self.used: set[str] = set(ready) & set(config)  # the top-level keys that were read
         self.ignored: dict[str, str] = {}
+        self.files: list[Path] = []  # the data that the parts have read
 
     def get(self, name: str) -> Any:
         if name not in self.ready:
@@ -60,8 +65,14 @@ class Parts:
             elif name not in arguments and parameter.kind not in _VARIADIC:
                 arguments |= self._collaborator(group, name, parameter.default is parameter.empty)
         part = target(**arguments)
+        if part is None:
+            self.used.discard(group)
         self.ignored |= getattr(part, "ignored", {})
+        self.files += map(Path, getattr(part, "files", ()))
         return part
+
+    def remake(self, group: str, **ready: Any) -> Any:
+        return Parts(self.config, self.ready["seeds"], **ready).get(group)
 
     def _collaborator(self, group: str, name: str, required: bool) -> dict[str, Any]:
         if name in self.ready or name == "spaces" or isinstance(self.config.get(name), dict):

@@ -20,7 +20,7 @@ Eviction = Literal["age", "error"]
 class Replay(Part, ABC):
     """Stores transitions and fills batches with them. A subclass says which ones."""
 
-    stateful = ("storage", "random")
+    stateful: tuple[str, ...] = ("storage", "random")
 
     def __init__(
         self, seeds: Sequence[int], spaces: Spaces, capacity: Count, eviction: Eviction = "age"

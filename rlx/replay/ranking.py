@@ -53,12 +53,14 @@ def _put_first(links: np.ndarray, scores: np.ndarray, slots: np.ndarray, count: 
 def slot_at(links: np.ndarray, rank: int) -> int:
     """The slot with a given rank, in one seed's ranking."""
     node = links[0, _LEFT]
-    while rank != (ahead := links[links[node, _LEFT], _SIZE]):
+    while True:
+        ahead = links[links[node, _LEFT], _SIZE]
+        if rank == ahead:
+            return node - 1
         if rank < ahead:
             node = links[node, _LEFT]
         else:
             node, rank = links[node, _RIGHT], rank - ahead - 1
-    return node - 1
 
 
 @kernel

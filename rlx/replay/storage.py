@@ -11,7 +11,7 @@ from rlx.state import Stateful
 class Storage(Stateful):
     """A ring of rows for each seed: the oldest makes way. Slots fill from zero."""
 
-    stateful = ("rows", "written")
+    stateful: tuple[str, ...] = ("rows", "written")
 
     def __init__(self, n_seeds: int, capacity: int, width: int) -> None:
         self.capacity = capacity

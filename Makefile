@@ -1,0 +1,27 @@
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALLED := .venv/installed
+
+.PHONY: train test lint bench reproduce
+
+train: $(INSTALLED)  # make train ARGS="agent=per_dqn env=acrobot seeds=10"
+	$(BIN)/rlx $(ARGS)
+
+test: lint
+	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(INSTALLED)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+reproduce: $(INSTALLED)
+	$(BIN)/python -m reproductions $(ARGS)
+
+$(INSTALLED): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install -c constraints.txt -e ".[dev]"
+	touch $@

@@ -1,0 +1,9 @@
+# @package tuned
+steps: 50000
+n_step: 5
+batch_size: 32
+train_every: 4
+target_every: 100
+adam:
+  lr: {start: 2e-3}
+epsilon: {steps: 10000}

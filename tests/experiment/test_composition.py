@@ -1,0 +1,67 @@
+import hydra
+import pytest
+
+from rlx.experiment.catalog import catalog
+from rlx.experiment.checks import check_jobs
+from rlx.experiment.jobs import compose_jobs
+from rlx.tracking.summary import flatten
+from tests.support import build
+
+
+def settings(*overrides, config_dir=None):
+    [checked] = check_jobs(compose_jobs(overrides, config_dir))
+    return flatten(checked.job.config)
+
+
+@pytest.mark.parametrize("env", ["cartpole", "lunar_lander"])
+@pytest.mark.parametrize(
+    ("preset", "change"),
+    [
+        ("double_dqn", "target=double"),
+        ("dueling_dqn", "value.dueling=true"),
+        ("per_dqn", "replay=prioritized"),
+    ],
+)
+def test_a_preset_is_dqn_with_one_change(env, preset, change):
+    plain, chosen = settings(f"env={env}"), settings(f"env={env}", f"agent={preset}")
+    assert chosen == settings(f"env={env}", "agent=dqn", change)
+    changed = {key.partition(".")[0] for key in chosen if chosen[key] != plain.get(key)}
+    assert changed == {change.partition("=")[0].partition(".")[0]}
+
+
+def test_the_command_line_overrides_a_presets_pick():
+    assert settings("agent=double_dqn", "target=max") == settings("agent=dqn")
+
+
+def test_a_number_replaces_a_schedule_and_one_end_can_change():
+    parts = build("optimizer.lr=3e-4", "exploration.epsilon.end=0.5", "trainer.steps=1e4")
+    assert [parts.get("optimizer").lr(step) for step in (0, 10**6)] == [3e-4, 3e-4]
+    assert [parts.get("exploration").epsilon(step) for step in (0, 10**6)] == [1, 0.5]
+    assert parts.get("plan").steps == 10_000
+
+
+def test_a_users_folder_adds_options_and_modules(tmp_path):
+    (tmp_path / "target").mkdir()
+    (tmp_path / "target/mine.yaml").write_text("# My rule.\n_target_: my_rule_module.Mine\n")
+    (tmp_path / "my_rule_module.py").write_text("from rlx.rules.targets import Max as Mine\n")
+    assert catalog(tmp_path)["target"]["mine"] == "My rule."
+    [checked] = check_jobs(compose_jobs(["target=mine"], tmp_path))
+    assert checked.sources.keys() == {"rlx", "my_rule_module"}
+
+
+def test_an_override_needs_to_matter_to_only_one_job_of_a_grid():
+    jobs = check_jobs(compose_jobs(["agent.target_network=frozen,soft", "agent.tau=0.1"]))
+    assert [checked.job.config["agent"]["target_network"] for checked in jobs] == ["frozen", "soft"]
+
+
+def test_it_composes_inside_another_hydra_application(tmp_path):
+    (tmp_path / "theirs.yaml").write_text("answer: 42\n")
+    with hydra.initialize_config_dir(str(tmp_path), version_base="1.3"):
+        assert settings("seeds=3")["seeds"] == 3
+        assert hydra.compose("theirs").answer == 42
+
+
+def test_every_option_has_a_description():
+    assert [
+        (g, o) for g, options in catalog().items() for o, text in options.items() if not text
+    ] == []

@@ -1,0 +1,123 @@
+import re
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+import yaml
+
+import rlx
+from rlx.cli import COMMANDS, main
+from rlx.tracking.summary import Summary
+from tests.probes import probe
+
+BAD_INPUT = {
+    "agent.gama=0.9": "agent.gama is not a setting.*Did you mean agent.gamma",
+    "agnet=dqn": "Did you mean agent",
+    "agent=double_dnq": "Did you mean double_dqn",
+    "replay.alpha=0.5": "replay.alpha is not a setting of replay=uniform",
+    "+agent.gama=0.9": "agent.gama is not an argument",
+    "+colour=red": "colour would have no effect",
+    "agent.tau=0.1": "agent.tau would have no effect.*target_network=soft",
+    "agent.target_network=none agent.target_every=5": "agent.target_every would have no effect",
+    "trainer.iterations=5": "trainer.iterations would have no effect",
+    "agent.gamma=1.5": "agent.gamma=1.5 is not valid.*<= 1",
+    "agent.gamma=nan": "agent.gamma=nan is not valid",
+    "agent.batch_size=3.5": "agent.batch_size=3.5 is not valid",
+    "seeds=0": "seeds=0 is not valid",
+    "optimizer.lr=-1": "optimizer.lr=-1 is not valid",
+    "exploration.epsilon.end=2": "exploration.epsilon.end is not valid.*<= 1",
+    "exploration.epsilon.shape=cubic": "epsilon.shape is not valid.*linear",
+    "value.hidden=[64,0]": r"value.hidden\[1\] is not valid",
+    "value.hidden=64,64": "Add -m",
+    "replay.eviction=old": "Choose from: age, error",
+    "trainer.steps=10 trainer.episodes=10": "Give only one",
+    "replay=trajectory replay.eviction=error": "replay.eviction=error would leave holes",
+    "target=double agent.target_network=none": "no second network",
+    "value.backend=fused optimizer=sgd": "value.backend=fused runs plain Adam",
+    "optimizer._target_=torch.optim.Adamm": "cannot build torch.optim.Adamm",
+    "+optimizer.momentum=0.9": "cannot build torch.optim.Adam.*momentum",
+    "device=abacus": "device=abacus is not available",
+    "value=module": "value._target_ needs a value",
+    "value=module value._target_=nowhere.Net": "value._target_=nowhere.Net cannot be imported",
+    "value=module value._target_=tests.modules.WrongWidth": r"returns shape \(2, 7\)",
+    "env=gym": "env.id needs a value",
+    "env=gym env.id=CartPol-v1": "Did you mean: `CartPole`",
+    "env=gym env.id=MountainCarContinuous-v0": "discrete actions",
+    "env.kwargs.gravity=3": "env.kwargs do not fit CartPole-v1.*gravity",
+    "env.wrappers=[gymnasium.wrappers.Nothing]": "env.wrappers=.* cannot be imported",
+    "agent.gamma": "Write key=value",
+    "evl": "Did you mean eval",
+    "--fast": "unrecognized arguments: --fast",
+    "list agnt": "Did you mean agent",
+    "eval nowhere": "nowhere has no summary.json",
+}
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.mark.parametrize("arguments", BAD_INPUT)
+def test_bad_input_stops_with_its_cause_and_leaves_nothing(arguments, capsys, tmp_path):
+    assert main(arguments.split()) == 2
+    lines = [line for line in capsys.readouterr().err.splitlines() if "Compiling" not in line]
+    assert len(lines) <= 2 and re.search(BAD_INPUT[arguments], " ".join(lines)), lines
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_a_missing_extra_is_named():
+    script = "import sys, rlx.cli; sys.modules['Box2D'] = None; sys.exit(rlx.cli.main())"
+    command = [sys.executable, "-c", script, "env=lunar_lander"]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert done.returncode == 2
+    assert done.stderr.count("\n") == 1 and 'pip install ".[box2d]"' in done.stderr
+
+
+def test_help_names_every_command_without_loading_the_libraries():
+    command = [sys.executable, "-X", "importtime", "-m", "rlx", "--help"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert all(f"rlx {name}" in done.stdout for name in COMMANDS) and "per_dqn" in done.stdout
+    assert not re.search(r"\| +(numpy|hydra|torch|wandb)\n", done.stderr)
+
+
+def test_a_fused_run_never_loads_torch():
+    command = [sys.executable, "-X", "importtime", "-m", "rlx", "trainer.steps=1200", "logger=none"]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert re.search(r"\| +numba\n", done.stderr)
+    assert not re.search(r"\| +(torch|wandb|pandas|matplotlib)\n", done.stderr)
+
+
+def test_list_and_cfg(capsys):
+    assert main(["list", "replay"]) == 0
+    listed = [line.split()[0] for line in capsys.readouterr().out.splitlines()]
+    assert listed == ["replay", "none", "prioritized", "rank", "trajectory", "uniform"]
+    assert main(["agent=per_dqn", "--cfg", "job", "replay.alpha=0.3"]) == 0
+    assert yaml.safe_load(capsys.readouterr().out)["replay"]["alpha"] == 0.3
+
+
+def test_the_closing_summary_says_what_to_type_next(capsys):
+    assert main([*probe("Corridor"), "trainer.steps=2000", "seeds=2", "logger=none"]) == 0
+    out, err = capsys.readouterr()
+    assert re.search(r"100% 2,000/2,000 steps, return [\d.]+, ETA", err) and "\r" not in err
+    assert "Score: 3 [3, 3] (mean and 95% interval over 2 seeds" in out
+    assert main(re.search(r"Next: +rlx (.*)", out)[1].split()) == 0
+    assert "Score: 3 [3, 3]" in capsys.readouterr().out
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_stopped_run_keeps_its_policy(tmp_path, stop):
+    overrides = ["trainer.steps=1e9", "trainer.log_every=500", "seeds=2", "workers=2"]
+    command = [sys.executable, "-m", "rlx", *overrides, "logger=none", "hydra.run.dir=run"]
+    with subprocess.Popen(command) as process:
+        episodes = tmp_path / "run/episodes.csv"
+        while process.poll() is None and not (episodes.exists() and episodes.stat().st_size > 100):
+            time.sleep(0.1)
+        process.send_signal(stop)
+        assert process.wait(timeout=120) == 130
+    summary = Summary.read(tmp_path / "run")
+    assert (summary.status, summary.eval_returns) == ("interrupted", [])
+    assert rlx.load(tmp_path / "run", seed=1).act([0, 0, 0, 0]) in (0, 1)
