@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rlx.envs.compiled import CompiledTask, Dynamics
+from rlx.envs.compiled import CompiledTask, Dynamics, uniform_starts
+from rlx.errors import UsageError
 from rlx.interfaces import Task
 from rlx.kernels import kernel
 from rlx.settings import Count, Natural
@@ -20,10 +21,17 @@ def control_task(
     wrappers: Sequence[Callable[..., Any]] = (),
     max_steps: Natural | None = None,
     num_envs: Count = 1,
+    random_starts: bool = False,
+    train_max_steps: Count | None = None,
 ) -> Task:
     """The compiled twin of a Gymnasium env, or the real one if the settings change anything."""
     if id in TWINS and not kwargs and not wrappers:
-        return CompiledTask(TWINS[id], max_steps, num_envs)
+        return CompiledTask(TWINS[id], max_steps, num_envs, random_starts, train_max_steps)
+    if random_starts or train_max_steps:
+        raise UsageError(
+            "env.random_starts and env.train_max_steps need the compiled env, which another id, "
+            "kwargs or wrappers replace.\nSet env.random_starts=false env.train_max_steps=null."
+        )
     from rlx.envs.gym import GymTask
 
     return GymTask(id, kwargs, wrappers, max_steps, num_envs)
@@ -44,6 +52,16 @@ def cart_pole_accelerations(
 
 
 @kernel
+def push_cart_pole(state: np.ndarray, action: int, next_obs: np.ndarray) -> None:
+    """One Euler step of 0.02 s, under 10 N to the left or right."""
+    force = 10.0 if action == 1 else -10.0
+    pushing, turning = cart_pole_accelerations(state[2], state[3], force, 1.0, 0.1, 0.5)
+    for d, rate in enumerate((state[1], pushing, state[3], turning)):
+        state[d] += 0.02 * rate
+        next_obs[d] = state[d]
+
+
+@kernel
 def _advance_cart_pole(
     state: np.ndarray,
     action: np.ndarray,
@@ -55,23 +73,10 @@ def _advance_cart_pole(
 ) -> None:
     for s in range(state.shape[0]):
         for e in range(state.shape[1] if active[s] else 0):
-            now, force = state[s, e], 10.0 if action[s, e] == 1 else -10.0
-            pushing, turning = cart_pole_accelerations(now[2], now[3], force, 1.0, 0.1, 0.5)
-            for d, rate in enumerate((now[1], pushing, now[3], turning)):
-                now[d] += 0.02 * rate
-                next_obs[s, e, d] = now[d]
+            now = state[s, e]
+            push_cart_pole(now, action[s, e], next_obs[s, e])
             reward[s, e] = 1.0
             terminated[s, e] = abs(now[0]) > _TRACK_END or abs(now[2]) > _FALLEN_ANGLE
-
-
-@kernel
-def _restart_cart_pole(
-    state: np.ndarray, which: np.ndarray, random: np.ndarray, obs: np.ndarray
-) -> None:
-    for s in range(state.shape[0]):
-        for e in range(state.shape[1]):
-            for d in range(4 if which[s, e] else 0):
-                obs[s, e, d] = state[s, e, d] = between(random, s, -0.05, 0.05)
 
 
 _LEFT_WALL, _RIGHT_WALL, _GOAL, _TOP_SPEED = -1.2, 0.6, 0.5, 0.07
@@ -181,7 +186,7 @@ def _restart_acrobot(
                 _observe_acrobot(state[s, e], obs[s, e])
 
 
-def _box_spaces(low: Any, high: Any, n_actions: int) -> Spaces:
+def box_spaces(low: Any, high: Any, n_actions: int) -> Spaces:
     field = Field.between(np.array(low, np.float32), np.array(high, np.float32))
     return Spaces((field,), tuple(range(n_actions)))
 
@@ -191,24 +196,28 @@ _ACROBOT_HIGH = np.array([1, 1, 1, 1, *_TOP_SPINS])
 
 TWINS = {
     "CartPole-v1": Dynamics(
-        _box_spaces(-_CART_POLE_HIGH, _CART_POLE_HIGH, 2),
+        box_spaces(-_CART_POLE_HIGH, _CART_POLE_HIGH, 2),
         state_size=4,
         max_steps=500,
         advance=_advance_cart_pole,
-        restart=_restart_cart_pole,
+        restart=uniform_starts([-0.05] * 4, [0.05] * 4),
+        region=([-_TRACK_END, -2, -_FALLEN_ANGLE, -2], [_TRACK_END, 2, _FALLEN_ANGLE, 2]),
     ),
     "MountainCar-v0": Dynamics(
-        _box_spaces([_LEFT_WALL, -_TOP_SPEED], [_RIGHT_WALL, _TOP_SPEED], 3),
+        box_spaces([_LEFT_WALL, -_TOP_SPEED], [_RIGHT_WALL, _TOP_SPEED], 3),
         state_size=2,
         max_steps=200,
         advance=_advance_mountain_car,
         restart=_restart_mountain_car,
+        region=([_LEFT_WALL, -_TOP_SPEED], [_GOAL, _TOP_SPEED]),
     ),
     "Acrobot-v1": Dynamics(
-        _box_spaces(-_ACROBOT_HIGH, _ACROBOT_HIGH, 3),
+        box_spaces(-_ACROBOT_HIGH, _ACROBOT_HIGH, 3),
         state_size=4,
         max_steps=500,
         advance=_advance_acrobot,
         restart=_restart_acrobot,
+        region=([-math.pi, -math.pi, -4, -8], [math.pi, math.pi, 4, 8]),
+        observe=_observe_acrobot,
     ),
 }
