@@ -1,5 +1,12 @@
-"""The afterstates that a Gymnasium env offers."""
+"""Afterstates from a Gymnasium env's own method, `afterstate(observation, action)`.
 
+It returns (afterstate, known reward), or None for an illegal action. Afterstates lie in the env's
+`afterstate_space`, or failing that in its observation space.
+"""
+
+import json
+from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import gymnasium
@@ -8,45 +15,49 @@ import numpy as np
 from rlx.envs.gym_spaces import describe
 from rlx.envs.gym_view import observation_from
 from rlx.errors import UsageError
-from rlx.mdp.afterstates import Afterstates
+from rlx.spaces import Afterstates, Spaces
 
 
-def gym_afterstates(env: gymnasium.Env, name: str) -> Afterstates | None:
-    """From an env's own `afterstate(observation, action)`, if it has one.
+def declared_by(env: gymnasium.Env, id: str, kwargs: Mapping[str, Any]) -> Afterstates | None:
+    """What the bare `env` offers, as a declaration or as a method."""
+    if not callable(getattr(env, "afterstate", None)):
+        return getattr(env, "afterstates", None)
+    options = {"id": id, "kwargs": json.dumps(kwargs, default=dict)}
+    return Afterstates(f"{__name__}.from_method", _afterstate_spaces(env).fields, options)
 
-    That returns (afterstate, known reward), or None for an illegal action. Afterstates lie in the
-    env's `afterstate_space`, or failing that in its observation space.
-    """
-    if not env.has_wrapper_attr("afterstate"):
-        return None
-    method, observed = env.get_wrapper_attr("afterstate"), env.observation_space
-    own_space = env.has_wrapper_attr("afterstate_space")
-    space = env.get_wrapper_attr("afterstate_space") if own_space else observed
-    spaces = describe(space, env.action_space)
-    actions = [np.array(a) if isinstance(a, list) else a for a in spaces.actions]
-    filler = np.where(spaces.categories, 0, np.clip(0, spaces.low, spaces.high))
 
-    def read(answer: Any, out: np.ndarray) -> float:
-        try:
-            afterstate, reward = answer
-            spaces.flatten(afterstate, out)
-            if not (np.isfinite(out).all() and np.isfinite(reward)):
-                raise ValueError("it is not finite")
-            return float(reward)
-        except (ValueError, TypeError) as error:
-            raise UsageError(
-                f"{name}: afterstate() gave {answer!r}: {error}.\n"
-                f"Return (afterstate, reward) with the afterstate in {space}, or None if illegal."
-            ) from None
+def from_method(obs: np.ndarray, id: str, kwargs: str) -> tuple[np.ndarray, np.ndarray]:
+    """Asks an env that is made for the purpose. Saved policies refer to this function by name."""
+    env, spaces = _spare_env(id, kwargs)
+    reward = np.zeros((*obs.shape[:2], spaces.n_actions))
+    after = np.zeros((*reward.shape, spaces.n_columns), np.float32)
+    for s, b, a in np.ndindex(reward.shape):
+        # A new observation each time, in case the method changes it in place.
+        observation, action = observation_from(env.observation_space, obs[s, b]), spaces.actions[a]
+        answer = env.afterstate(observation, np.array(action) if type(action) is list else action)
+        if answer is not None:
+            try:
+                afterstate, reward[s, b, a] = answer
+                spaces.flatten(afterstate, after[s, b, a])
+            except (ValueError, TypeError) as error:
+                raise UsageError(
+                    f"env.id={id}: afterstate() gave {answer!r}: {error}.\n"
+                    "Return (afterstate, reward), or None for an illegal action."
+                ) from None
+    return after, reward
 
-    def of(obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        reward = np.zeros((*obs.shape[:2], len(actions)))
-        after = np.full((*reward.shape, spaces.n_columns), filler, np.float32)
-        for at in np.ndindex(obs.shape[:2]):
-            for a, action in enumerate(actions):
-                # A new observation each time, in case the method changes it in place.
-                if (answer := method(observation_from(observed, obs[at]), action)) is not None:
-                    reward[at][a] = read(answer, after[at][a])
-        return after, reward
 
-    return Afterstates(spaces, of)
+@lru_cache(maxsize=4)
+def _spare_env(id: str, kwargs: str) -> tuple[Any, Spaces]:
+    try:
+        env = gymnasium.make(id, disable_env_checker=True, **json.loads(kwargs)).unwrapped
+    except (gymnasium.error.Error, ModuleNotFoundError) as error:
+        raise UsageError(
+            f"The policy needs the afterstates of {id}, which cannot be made: {error}\n"
+            "Install its module, or work in the directory that holds it."
+        ) from None
+    return env, _afterstate_spaces(env)
+
+
+def _afterstate_spaces(env: gymnasium.Env) -> Spaces:
+    return describe(getattr(env, "afterstate_space", env.observation_space), env.action_space)

@@ -21,6 +21,7 @@ class GymView(gymnasium.Env):
         parts = [_space(field) for field in task.spaces.fields]
         self.observation_space = parts[0] if len(parts) == 1 else gym.Tuple(parts)
         self.action_space = gym.Discrete(task.spaces.n_actions)
+        self.afterstates = task.spaces.afterstates
         self._envs: Envs | None = None
 
     def reset(

@@ -87,7 +87,7 @@ class Model:
         pair = _indices("state", state, n_states).astype(np.int64)
         pair *= n_actions
         pair += _indices("action", action, n_actions)
-        _check_chances(pair, chance, shape)
+        chance = _normalised(pair, chance, shape)
         if not np.isfinite(reward).all():
             raise ModelError("a reward is not finite")
 
@@ -126,7 +126,7 @@ def _indices(name: str, values: np.ndarray, count: int) -> np.ndarray:
     return whole
 
 
-def _check_chances(pair: np.ndarray, chance: np.ndarray, shape: tuple[int, int]) -> None:
+def _normalised(pair: np.ndarray, chance: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
     if len(wrong := chance[~(chance >= 0)]):
         raise ModelError(f"the chance {wrong[0]:g} is not between 0 and 1")
     totals = np.bincount(pair, chance)
@@ -134,6 +134,7 @@ def _check_chances(pair: np.ndarray, chance: np.ndarray, shape: tuple[int, int])
         state, action = divmod(wrong[0], shape[1])
         total = f"{totals[wrong[0]]:.7g}"
         raise ModelError(f"the chances of action {action} in state {state} sum to {total}, not 1")
+    return chance / totals[pair]
 
 
 def _start_chances(start: Any, n_states: int) -> np.ndarray:

@@ -6,9 +6,9 @@ import numpy as np
 from msgspec import Meta
 
 from rlx.envs.finite.problem import Mdp, Problem
-from rlx.mdp.afterstates import Afterstates
-from rlx.mdp.model import Model
+from rlx.mdp.model import Model, numbered_spaces
 from rlx.settings import NonNegative, Positive
+from rlx.spaces import Afterstates, Spaces
 
 
 class Inventory(Problem, frozen=True):
@@ -30,6 +30,7 @@ class Inventory(Problem, frozen=True):
         possible = (shelves <= self.capacity)[:, :, None] & (levels <= shelves[:, :, None])
         stock, order, sold = np.nonzero(possible)
         left = stock + order - sold
+        bill = _bill(order, self.unit_cost, self.order_cost)
         exactly = np.exp(levels * np.log(self.demand) - self.demand - gammaln(levels + 1))
         at_least = exactly + pdtrc(levels, self.demand)
         model = Model.from_columns(
@@ -38,16 +39,28 @@ class Inventory(Problem, frozen=True):
             action=order,
             chance=np.where(left > 0, exactly[sold], at_least[sold]),
             next_state=left,
-            reward=self.price * sold - self.holding_cost * left - self._cost(order),
+            reward=self.price * sold - self.holding_cost * left - bill,
             terminated=np.zeros(len(left), bool),
             start=0,
+            spaces=self._spaces(),
         )
-        return Mdp(model, afterstates=Afterstates(model.spaces, self._afterstates))
+        return Mdp(model)
 
-    def _cost(self, order: np.ndarray) -> np.ndarray:
-        return self.unit_cost * order + self.order_cost * (order > 0)
+    def _spaces(self) -> Spaces:
+        plain = numbered_spaces(self.capacity + 1, self.capacity + 1)
+        options = {name: getattr(self, name) for name in ("capacity", "unit_cost", "order_cost")}
+        declared = Afterstates(f"{__name__}.afterstates", plain.fields, options)
+        return Spaces(plain.fields, plain.actions, declared)
 
-    def _afterstates(self, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        orders = np.arange(self.capacity + 1)
-        shelves = np.minimum(obs + orders, self.capacity).astype(np.float32)
-        return shelves[..., None], np.zeros(shelves.shape) - self._cost(orders)
+
+def afterstates(
+    obs: np.ndarray, capacity: int, unit_cost: float, order_cost: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """The stock once the order is in. Saved policies refer to this function by name."""
+    orders = np.arange(capacity + 1)
+    shelves = np.minimum(obs + orders, capacity).astype(np.float32)
+    return shelves[..., None], np.zeros(shelves.shape) - _bill(orders, unit_cost, order_cost)
+
+
+def _bill(order: np.ndarray, unit_cost: float, order_cost: float) -> np.ndarray:
+    return unit_cost * order + order_cost * (order > 0)

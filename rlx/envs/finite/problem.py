@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, ClassVar
 
 import msgspec
-import numpy as np
 
-from rlx.mdp.afterstates import Afterstates
 from rlx.mdp.layout import Layout
 from rlx.mdp.model import Model
 
@@ -16,12 +14,10 @@ Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info
 
 @dataclass(frozen=True, eq=False)
 class Mdp:
-    """A table, with whatever else is known about the problem."""
+    """A table, and its map if it is a grid."""
 
     model: Model
     layout: Layout | None = None
-    state_features: np.ndarray | None = None  # [N, F], where the literature prescribes them
-    afterstates: Afterstates | None = None
 
 
 class Problem(msgspec.Struct, frozen=True):

@@ -6,7 +6,8 @@ from typing import Any
 from rlx.envs.finite.catalog import PROBLEMS, build_problem
 from rlx.envs.finite.problem import Mdp
 from rlx.envs.finite.sampler import FiniteEnvs
-from rlx.interfaces import Task
+from rlx.interfaces import Agent, Arrays, Task
+from rlx.mdp.distance import distance_to_optimal
 from rlx.mdp.model import ModelError
 from rlx.settings import Count, Natural
 from rlx.streams import streams
@@ -18,11 +19,13 @@ class FiniteTask(Task):
     def __init__(self, mdp: Mdp, max_steps: int = 0, num_envs: int = 1) -> None:
         self.mdp, self.spaces = mdp, mdp.model.spaces
         self.model, self.layout = mdp.model, mdp.layout
-        self.state_features, self.afterstates = mdp.state_features, mdp.afterstates
         self.max_steps, self.num_envs = max_steps, num_envs
 
     def make(self, seeds: Sequence[int], purpose: str, num_envs: int, max_steps: int) -> FiniteEnvs:
         return FiniteEnvs(self.mdp.model, streams(seeds, purpose), num_envs, max_steps)
+
+    def measure(self, agent: Agent) -> Arrays:
+        return distance_to_optimal(agent, self)
 
 
 def finite_task(

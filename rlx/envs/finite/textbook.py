@@ -72,8 +72,7 @@ class Baird(Problem, frozen=True):
     def build(self) -> Mdp:
         outcomes = [(s, 0, 1 / 6, upper, 0.0, False) for s in range(7) for upper in range(6)]
         outcomes += [(s, 1, 1.0, 6, 0.0, False) for s in range(7)]
-        features = np.column_stack([np.diag([2.0] * 6 + [1.0]), [1.0] * 6 + [2.0]])
-        return Mdp(Model.from_outcomes((7, 2), outcomes, np.ones(7)), state_features=features)
+        return Mdp(Model.from_outcomes((7, 2), outcomes, np.ones(7)))
 
 
 class BlindCliffwalk(Problem, frozen=True):
@@ -92,13 +91,12 @@ class BlindCliffwalk(Problem, frozen=True):
 
 
 class BoyanChain(Problem, frozen=True):
-    """Boyan (2002). One action counts down from 12; features peak at 12, 8, 4 and 0."""
+    """Boyan (2002). Its one action counts down from 12, by one or two."""
 
     def build(self) -> Mdp:
         outcomes = [(s, 0, 0.5, s - hop, -3.0, s == hop) for s in range(2, 13) for hop in (1, 2)]
         outcomes.append((1, 0, 1.0, 0, -2.0, True))
-        features = np.maximum(0.0, 1 - abs(np.arange(13)[:, None] - [12, 8, 4, 0]) / 4)
-        return Mdp(Model.from_outcomes((13, 1), outcomes, 12), state_features=features)
+        return Mdp(Model.from_outcomes((13, 1), outcomes, 12))
 
 
 class LspiChain(Problem, frozen=True):

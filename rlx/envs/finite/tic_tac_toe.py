@@ -6,16 +6,16 @@ from typing import Literal
 import numpy as np
 
 from rlx.envs.finite.problem import Mdp, Problem
-from rlx.mdp.afterstates import Afterstates
 from rlx.mdp.model import Model, Outcome
-from rlx.spaces import Field, Spaces
+from rlx.spaces import Afterstates, Field, Spaces
 
 Board = tuple[int, ...]
 
 _AGENT, _OPPONENT = 1, 2
 _EMPTY: Board = (0,) * 9
 _LINES = ((0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6))
-_SPACES = Spaces((Field.between([0] * 9, [2] * 9, discrete=True),), tuple(range(9)))
+_FIELDS = (Field.between([0] * 9, [2] * 9, discrete=True),)
+_SPACES = Spaces(_FIELDS, tuple(range(9)), Afterstates(f"{__name__}.afterstates", _FIELDS))
 
 
 @cache
@@ -39,7 +39,8 @@ def _minimax(board: Board, player: int) -> float:
     return max(values) if player == _AGENT else min(values)
 
 
-def _afterstates(obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def afterstates(obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The board with the agent's mark added. Saved policies refer to this function by name."""
     boards = obs[:, :, None, :]
     after = np.where(np.eye(9, dtype=bool) & (boards == 0), np.float32(_AGENT), boards)
     return after, np.zeros(after.shape[:3])
@@ -72,7 +73,7 @@ class TicTacToe(Problem, frozen=True):
         model = Model.from_outcomes(
             (len(boards), 9), outcomes, weights, spaces=_SPACES, observations=boards
         )
-        return Mdp(model, afterstates=Afterstates(_SPACES, _afterstates))
+        return Mdp(model)
 
     def _replies(self, board: Board) -> list[Board]:
         replies = list(_moves(board, _OPPONENT).values())

@@ -1,0 +1,124 @@
+"""Dynamic programming on one table, an iteration at a time (Sutton & Barto, chapter 4)."""
+
+from abc import ABC, abstractmethod
+
+import numpy as np
+
+from rlx.mdp.linear_solve import policy_values, uniform_over
+from rlx.mdp.model import Model
+from rlx.mdp.paths import UnboundedError, bounded_actions, resting_actions
+from rlx.mdp.sweeps import expected_rewards, sweep
+from rlx.state import Stateful
+
+# Factorising an irregular system takes time in the cube of its size.
+MOST_STATES_TO_SOLVE, _SWEEPS_INSTEAD = 2000, 30
+_ROUNDING = 1e-13  # relative gains below this are not improvements
+
+
+class Solver(Stateful, ABC):
+    """Holds `v` [N], and `q` [N, A] for the `actions` that are legal and have finite values."""
+
+    stateful = ("v", "q")
+
+    def __init__(self, model: Model, gamma: float, in_place: bool = False) -> None:
+        self.model, self.gamma, self.in_place = model, gamma, in_place
+        self.v, self.q = np.zeros(model.n_states), np.zeros(model.mask.shape)
+        self.actions, self.resting = model.mask, np.zeros_like(model.mask)
+        if gamma == 1:
+            self.resting = resting_actions(model)
+            self.actions = bounded_actions(model, self.resting)
+
+    @abstractmethod
+    def iterate(self) -> float:
+        """Returns the residual. Raises UnboundedError on finding values to be infinite."""
+
+    def within(self, residual: float, tolerance: float) -> bool:
+        """`tolerance` is a share of the largest value, so the unit of reward does not matter."""
+        return residual <= tolerance * max(self.q.max(), -self.q.min()) < np.inf
+
+    def _sweep(self, policy: np.ndarray | None = None) -> tuple[float, float]:
+        return sweep(self.model, self.gamma, self.v, self.q, self.actions, policy, self.in_place)
+
+    def _safe_policy(self) -> np.ndarray:
+        """One whose values are finite, and are zero wherever resting for ever is an option."""
+        can_rest = self.resting.any(axis=1, keepdims=True)
+        return uniform_over(np.where(can_rest, self.resting, self.actions))
+
+    def _start_below_optimal(self) -> None:
+        # From zero, resting could for ever put off a loss that follows a gain, and keep the gain.
+        if self.resting.any():
+            rewards = expected_rewards(self.model)
+            if rewards.min() < 0 < rewards.max():
+                self.v[:] = policy_values(self.model, self._safe_policy(), self.gamma)
+
+
+class ValueIteration(Solver):
+    """v <- max over a of E[r + gamma v']. The residual is the largest change in v."""
+
+    def __init__(self, model: Model, gamma: float, in_place: bool = False) -> None:
+        super().__init__(model, gamma, in_place)
+        self._start_below_optimal()
+
+    def iterate(self) -> float:
+        return self._sweep()[0]
+
+
+class QValueIteration(ValueIteration):
+    """q <- E[r + gamma max q']. The residual is the largest change in q."""
+
+    def iterate(self) -> float:
+        return max(self._sweep())
+
+
+class PolicyEvaluation(Solver):
+    """v <- E[r + gamma v'] under the chances `policy` [N, A]."""
+
+    def __init__(
+        self, model: Model, gamma: float, in_place: bool = False, *, policy: np.ndarray
+    ) -> None:
+        super().__init__(model, gamma, in_place)
+        self.policy = policy
+        risky = ((policy > 0) & ~self.actions).any(axis=1) & self.actions.any(axis=1)
+        if risky.any():
+            raise UnboundedError(risky)
+
+    def iterate(self) -> float:
+        return self._sweep(self.policy)[0]
+
+
+class PolicyIteration(Solver):
+    """Evaluate, then improve. The residual is the most that one greedy step adds to a value.
+
+    Evaluation is by `sweeps` sweeps. Left as None, it is exact unless the table is large.
+    """
+
+    stateful = ("policy",)
+
+    def __init__(
+        self, model: Model, gamma: float, in_place: bool = False, sweeps: int | None = None
+    ) -> None:
+        super().__init__(model, gamma, in_place)
+        small = np.count_nonzero(model.mask.any(axis=1)) <= MOST_STATES_TO_SOLVE
+        self.sweeps = sweeps or (0 if small else _SWEEPS_INSTEAD)
+        self.policy = self._safe_policy()
+        self._start_below_optimal()
+
+    def iterate(self) -> float:
+        self._evaluate()
+        greedy = self.v.copy()
+        residual, _ = sweep(self.model, self.gamma, greedy, self.q, self.actions)
+        # Keeping the old choice on a tie stops a policy from drifting into an endless loop.
+        better = greedy > (self.policy * self.q).sum(axis=1) + _ROUNDING * abs(greedy)
+        best = self.actions[better] & (self.q[better] == greedy[better, None])
+        self.policy[better] = uniform_over(best)
+        return residual
+
+    def _evaluate(self) -> None:
+        taken = self.policy > 0
+        for _ in range(self.sweeps):
+            sweep(self.model, self.gamma, self.v, self.q, taken, self.policy, self.in_place)
+        if not self.sweeps:
+            v = policy_values(self.model, self.policy, self.gamma)
+            if np.isnan(v).any():
+                raise UnboundedError(np.isnan(v))
+            self.v[:] = v
