@@ -56,7 +56,9 @@ class Entry:
     def notes(self) -> list[str]:
         """Whatever a reader must know before trusting its numbers."""
         variant, scored = self.variant, len(self.final.by_seed)
-        states = Counter(run.summary.status for run in variant.seeds.values() if not run.finished)
+        states = Counter[str](
+            run.summary.status for run in variant.seeds.values() if not run.finished
+        )
         states["diverged"] = len(variant.diverged)
         states[f"without {self.final.metric}"] = len(variant.finished) - scored
         notes = [f"{counted(count, 'seed')} {state}" for state, count in states.items() if count]

@@ -65,7 +65,8 @@ class Found:
 
 def find_runs(directories: Iterable[str | os.PathLike[str]]) -> Found:
     """Every run in or below the directories, once each, in the order of their numbers."""
-    found, paths = Found(), {}
+    found = Found()
+    paths: dict[Path, Path] = {}  # as given, by where they lead
     roots = [Path(directory) for directory in directories]
     if not roots:
         raise UsageError("No directory was given. Name a run, or a folder of runs.")

@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -16,7 +17,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from rlx.analysis.charts import Chart, Exhibit, Series
 
-_STYLE = {
+_STYLE: Any = {
     "font.size": 8.5,
     "text.parse_math": False,  # a label is the user's text
     "text.usetex": False,

@@ -1,9 +1,9 @@
 """Writing a report's files."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,8 @@ from rlx.errors import UsageError
 _PAGE, _CSV, _LATEX, _FIGURES = "index.html", "results.csv", "results.tex", "figures"
 
 
-class Report(NamedTuple):
+@dataclass(frozen=True)
+class Report:
     table: str  # the ranking, for a terminal
     index: Path
 

@@ -75,7 +75,7 @@ def result_rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
 
 def as_csv(comparison: Comparison) -> str:
     rows, text = list(result_rows(comparison)), io.StringIO()
-    lines = [rows[0].keys(), *(row.values() for row in rows)]
+    lines = [list(rows[0]), *(list(row.values()) for row in rows)]
     csv.writer(text).writerows(map(_cell, line) for line in lines)
     return text.getvalue()
 

@@ -1,8 +1,10 @@
 """Play a run's final greedy policies on fresh episodes, and print their returns.
 
 Overrides of env settings, such as env.max_steps=1000 or env=gym, change where they play.
+A video or pictures show the first seed, or --seed. They also go to the run's W&B run.
 """
 
+from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
@@ -19,10 +21,14 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("overrides", nargs="*", metavar="env.key=value")
     parser.add_argument("--episodes", type=count, default=100, help="per seed (default: 100)")
     parser.add_argument("--seed", type=int, help="only this seed's policy")
+    parser.add_argument("--video", action="store_true", help="save an episode as a GIF")
+    parser.add_argument("--pictures", action="store_true", help="for a grid or a 2-D state")
     options = parser.parse_intermixed_args(arguments)
     summary = Summary.read(options.directory)
     seeds = summary.seeds if options.seed is None else [options.seed]
-    env = _overridden_env(summary.config["env"], options.overrides)
+    env = _overridden_env(summary.config.get("env", {}), options.overrides)
+    if not env:
+        raise UsageError(f"{options.directory} was trained with no env. Add env=NAME to play in.")
 
     from rlx.experiment.loading import evaluate_run
     from rlx.tracking.progress import score_line
@@ -37,7 +43,23 @@ def main(arguments: list[str]) -> int:
             )
     deviation = result.returns[0].std(ddof=min(1, options.episodes - 1))
     print("Score:", score_line(result.returns.mean(axis=1), deviation, options.episodes))
+    if options.video or options.pictures:
+        _illustrate(options, summary, seeds[0], env)
     return 0
+
+
+def _illustrate(options: Namespace, summary: Summary, seed: int, env: dict[str, Any]) -> None:
+    from rlx.experiment.illustration import draw_pictures, record_video
+    from rlx.tracking.media import send_later
+
+    directory, paths = options.directory, []
+    if options.pictures and not (paths := draw_pictures(directory, summary, seed)):
+        raise UsageError("Only grids and observations of two numbers have pictures. Try --video.")
+    if options.video:
+        paths.append(record_video(directory, summary, seed, env))
+    for path in paths:
+        print("Saved:", path)
+    send_later(directory, paths)
 
 
 def _overridden_env(env: dict[str, Any], overrides: list[str]) -> dict[str, Any]:

@@ -1,0 +1,169 @@
+"""Drawing a run's policy: maps, surfaces and videos."""
+
+import itertools
+import os
+from collections.abc import Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from rlx.errors import UsageError, missing_extra
+from rlx.experiment.loading import load_value
+from rlx.experiment.parts import Parts
+from rlx.interfaces import QFunction, Task
+from rlx.pictures import PICTURES_FOLDER, VIDEOS_FOLDER
+from rlx.policy import Policy
+from rlx.rules.greedy import greedy_actions
+from rlx.streams import stream_seed, streams
+from rlx.tracking.policy_file import load_policies
+from rlx.tracking.summary import Summary
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+    from rlx.pictures.grid import GridMap
+
+MOST_VIDEO_STEPS = 1000
+_POINTS_PER_AXIS, _STEPS_TO_FIND_A_RANGE, _MOST_CELLS = 41, 200, 10_000
+_GRID_FRAMES_PER_SECOND, _MOST_FRAMES_PER_SECOND = 5.0, 50.0  # browsers slow faster GIFs down
+
+
+def draw_pictures(directory: Path, summary: Summary, seed: int) -> list[Path]:
+    """Save one seed's pictures: none unless its env is a grid or its observation two numbers."""
+    spaces, _ = load_policies(directory, [])
+    may_be_grid = spaces.n_columns == 1 and 0 < spaces.categories[0] <= _MOST_CELLS
+    if "env" not in summary.config or not (may_be_grid or spaces.n_columns == 2):
+        return []
+    task = Parts(summary.config, [seed]).get("env")
+    if may_be_grid and getattr(task, "layout", None) is None:
+        return []
+    value, _ = load_value(directory, summary, [seed])
+    with np.errstate(invalid="ignore", over="ignore"):  # a seed that diverged
+        pictures = _grid_pictures if may_be_grid else _plane_pictures
+        images = pictures(value, task, seed)
+    (directory / PICTURES_FOLDER).mkdir(exist_ok=True)
+    paths = [directory / PICTURES_FOLDER / f"{name}-seed{seed}.png" for name in images]
+    for path, image in zip(paths, images.values(), strict=True):
+        image.save(path, compress_level=3)
+    return paths
+
+
+def _grid_map(value: QFunction, task: Any) -> "GridMap":
+    from rlx.pictures.grid import GridMap
+
+    return GridMap(task.layout, value.predict(task.model.observations[None])[0], task.model.offered)
+
+
+def _grid_pictures(value: QFunction, task: Task, seed: int) -> dict[str, "Image"]:
+    grid = _grid_map(value, task)
+    return {
+        "values": grid.value_map(f"Value of the best action, seed {seed}"),
+        "policy": grid.policy_map(f"Greedy policy, seed {seed}"),
+    }
+
+
+def _plane_pictures(value: QFunction, task: Task, seed: int) -> dict[str, "Image"]:
+    from rlx.pictures.plane import Plane
+
+    spaces = task.spaces
+    low, high = spaces.low, spaces.high
+    if not np.isfinite([low, high]).all():
+        steps = itertools.islice(_greedy_steps(value, task, seed), _STEPS_TO_FIND_A_RANGE)
+        seen = np.array([obs for obs, _, _ in steps])
+        reach = np.ptp(seen, axis=0) / 2
+        low = np.where(np.isfinite(low), low, seen.min(axis=0) - reach)
+        high = np.where(np.isfinite(high), high, seen.max(axis=0) + reach)
+    xs, ys = (
+        np.unique(axis.round()) if discrete else axis
+        for axis, discrete in zip(
+            np.linspace(low, high, _POINTS_PER_AXIS).T, spaces.categories, strict=True
+        )
+    )
+    points = np.stack(np.meshgrid(xs, ys, indexing="ij"), axis=-1).reshape(1, -1, 2)
+    obs = (points - np.where(spaces.categories, low, 0)).astype(np.float32)
+    plane = Plane(xs, ys, value.predict(obs).reshape(len(xs), len(ys), -1))
+    return {
+        "cost_to_go": plane.surface(f"Cost to go (minus the best action's value), seed {seed}"),
+        "policy": plane.policy_map(f"Greedy policy, seed {seed}", spaces.actions),
+    }
+
+
+def _greedy_steps(
+    value: QFunction, task: Task, seed: int
+) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
+    """Without end: an observation, the next one, and whether that ended an episode."""
+    ties, active = streams([seed], "picture/ties"), np.ones(1, bool)
+    with closing(task.make([seed], "picture", 1, task.max_steps)) as envs:
+        while True:
+            step = envs.step(greedy_actions(value.predict(envs.obs), envs.mask, ties), active)
+            yield step.obs[0, 0].copy(), step.next_obs[0, 0].copy(), envs.any_ended
+
+
+def record_video(directory: Path, summary: Summary, seed: int, env: dict[str, Any]) -> Path:
+    """Save one greedy episode in the env `env` as a GIF, cut at `MOST_VIDEO_STEPS`."""
+    value, spaces = load_value(directory, summary, [seed])
+    task = Parts(summary.config | {"env": env}, [seed]).get("env")
+    if getattr(task, "layout", None) is not None:
+        frames, rate = _grid_frames(value, task, seed), _GRID_FRAMES_PER_SECOND
+    else:
+        frames, rate = _rendered_frames(Policy(value, spaces, seed), task, env)
+    path = directory / VIDEOS_FOLDER / f"episode-seed{seed}.gif"
+    path.parent.mkdir(exist_ok=True)
+    duration = 1000 / min(rate, _MOST_FRAMES_PER_SECOND)
+    frames[0].save(path, save_all=True, append_images=frames[1:], duration=duration, loop=0)
+    return path
+
+
+def _grid_frames(value: QFunction, task: Task, seed: int) -> list["Image"]:
+    states: list[int] = []
+    for obs, next_obs, ended in itertools.islice(
+        _greedy_steps(value, task, seed), MOST_VIDEO_STEPS
+    ):
+        states += [int(next_obs[0])] if states else [int(obs[0]), int(next_obs[0])]
+        if ended:
+            break
+    frames = _grid_map(value, task).walk(f"A greedy episode, seed {seed}", states)
+    return [_with_palette(frame) for frame in frames]
+
+
+def _rendered_frames(
+    policy: Policy, task: Any, settings: dict[str, Any]
+) -> tuple[list["Image"], float]:
+    """Gymnasium draws the frames, so a compiled task is played by the env that it copies."""
+    import gymnasium
+    from PIL import Image
+
+    from rlx.envs.gym import GymTask
+
+    name = f"env.id={settings['id']}" if "id" in settings else "This env"
+    cannot = UsageError(f"{name} is no grid and has no rgb_array render mode. Leave out --video.")
+    if not hasattr(task, "make_one"):
+        if settings.get("id") not in gymnasium.registry or settings["id"].startswith("rlx/"):
+            raise cannot
+        task = GymTask(settings["id"], settings.get("kwargs"), max_steps=task.max_steps)
+    for driver in ("SDL_VIDEODRIVER", "SDL_AUDIODRIVER"):  # pygame needs no screen for this
+        os.environ.setdefault(driver, "dummy")
+    with task.make_one() as env:
+        if "rgb_array" not in env.metadata.get("render_modes", ()):
+            raise cannot
+    with task.make_one(render_mode="rgb_array") as env:
+        obs, info = env.reset(seed=stream_seed(policy.seed, "video") % 2**31)
+        try:
+            frames = [_with_palette(Image.fromarray(env.render()))]
+        except gymnasium.error.DependencyNotInstalled:
+            raise missing_extra("--video", "video") from None
+        for _ in range(MOST_VIDEO_STEPS):
+            obs, _, terminated, truncated, info = env.step(policy.act(obs, info.get("action_mask")))
+            frames.append(_with_palette(Image.fromarray(env.render())))
+            if terminated or truncated:
+                break
+        return frames, env.metadata.get("render_fps") or 30
+
+
+def _with_palette(frame: "Image") -> "Image":
+    """A third of the memory, by a method many times quicker than the one that saving would use."""
+    from PIL.Image import Quantize
+
+    return frame.quantize(method=Quantize.FASTOCTREE)
