@@ -115,14 +115,14 @@ def _single_process_pool() -> Any:
 
     # Loky would otherwise take a filling replay for a leak, and restart the process.
     unlimited = {"LOKY_MAX_MEMORY_LEAK_SIZE": "1e18"}
-    return ProcessPoolExecutor(1, initializer=_serve, initargs=(os.getpid(),), env=unlimited)
+    return ProcessPoolExecutor(1, initializer=follow_parent, initargs=(os.getpid(),), env=unlimited)
 
 
 # The rest runs in the other processes, each of which holds one worker.
 _resident: _Worker
 
 
-def _serve(parent: int) -> None:
+def follow_parent(parent: int) -> None:
     """Leave stop signals to the parent, which ends the run in good order, but never outlive it."""
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, signal.SIG_IGN)

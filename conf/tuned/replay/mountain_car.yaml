@@ -1,0 +1,13 @@
+# @package tuned
+# Random actions never reach the goal. Values start above their true level, and with a slow target
+# network and little noise that optimism lasts long enough to drive the car there.
+steps: 250000
+gamma: 0.98
+n_step: 10
+batch_size: 32
+train_every: 4
+target_every: 1500
+capacity: 20000
+adam:
+  lr: {start: 2e-3}
+epsilon: {start: 0.02, end: 0.02}
