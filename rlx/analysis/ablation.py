@@ -19,11 +19,10 @@ from rlx.analysis.charts import (
     series,
     spans_decades,
 )
-from rlx.analysis.comparison import Comparison, Entry
+from rlx.analysis.comparison import SCORES, Comparison, Entry
 from rlx.analysis.intervals import Estimate
 from rlx.analysis.variants import describe, grouped, show
 
-_SCORES = ("final", "area")
 _MOST_EFFECTS = 16
 
 
@@ -58,7 +57,7 @@ def factor_effects(
 def effects(comparison: Comparison) -> list[Exhibit]:
     reference = next(v.factors for v in comparison.variants if v.label == comparison.baseline)
     views, cut = [], False
-    for kind in _SCORES:
+    for kind in SCORES:
         charts = []
         for env, entries in comparison.envs.items():
             in_order = sorted(entries, key=lambda entry: comparison.order[entry.variant.label])
@@ -73,7 +72,7 @@ def effects(comparison: Comparison) -> list[Exhibit]:
         views.append(View({"Score": kind}, charts))
     caption = (
         "How the mean changes with one factor, averaged over the pairs of variants that differ in "
-        "nothing else. An interval that crosses zero shows no effect."
+        "nothing else. An interval that crosses zero leaves its sign open."
     ) + f" Shown: the {_MOST_EFFECTS} largest." * cut
     return exhibit("effects", "Effect of each factor", caption, views)
 
@@ -83,7 +82,7 @@ def sensitivities(comparison: Comparison) -> Iterator[Exhibit]:
     for key in dict.fromkeys(key for entry in scored for key in _numbers(entry)):
         entries = [entry for entry in scored if key in _numbers(entry)]
         if len({_numbers(entry)[key] for entry in entries}) > 1:
-            views = [View({"Score": kind}, _sensitivity(entries, key, kind)) for kind in _SCORES]
+            views = [View({"Score": kind}, _sensitivity(entries, key, kind)) for kind in SCORES]
             name = "sensitivity-" + re.sub(r"[^\w.]", "_", key)
             caption = "The mean over seeds at each value, with its 95% interval."
             yield from exhibit(name, f"Sensitivity to {key}", caption, views)

@@ -19,6 +19,7 @@ from rlx.analysis.variants import Variant, group_runs, grouped, mixed_sources
 from rlx.errors import UsageError, suggest
 
 Best = Literal["highest", "lowest"]
+SCORES = {"final": "final score", "area": "area"}  # the two of an entry, with their names
 
 
 @dataclass(frozen=True)
@@ -113,6 +114,13 @@ class Comparison:
         if not other or other is entry or not entry.final:
             return Estimate(math.nan)
         return statistics.improvement(*(self.sign * e.final.values for e in (entry, other)))
+
+    def lead(self, env: str) -> Estimate:
+        """By how much the first variant's mean final score is better than the second's."""
+        first_two = [entry.final.by_seed for entry in self.envs[env][:2] if entry.final]
+        if len(first_two) < 2:
+            return Estimate(math.nan)
+        return statistics.contrast(list(zip((self.sign, -self.sign), first_two, strict=True)))
 
     def _entry(self, variant: Variant) -> Entry:
         history = History(variant.finished)

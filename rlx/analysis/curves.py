@@ -1,6 +1,5 @@
 """Each seed's recorded metrics, as scores and as curves on a common grid."""
 
-import math
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -14,7 +13,7 @@ EVAL_RETURN, TRAIN_RETURN = "eval/return", "train/return"
 AXES = ("steps", "episodes", "iterations", "time")
 
 _TABLES = {"eval": "evaluations", "train": "episodes", "learner": "diagnostics"}
-_POINTS, _MOST_EXACT_POINTS = 100, 200
+_BINS, _EPISODE_BINS, _MOST_POINTS = 50, 100, 200
 _FINAL_SHARE = 0.1
 
 
@@ -33,8 +32,10 @@ class Trace(NamedTuple):
         """The area under the curve, divided by its width."""
         if self.held:
             return float(self._means(np.array([0, end]))[0])
+        if not np.isfinite(self.y[-1]) or end <= self.x[0]:
+            return float(self.y[-1])
         x, y = np.append(self.x, end), np.append(self.y, self.y[-1])
-        return float(np.trapezoid(y, x) / (end - x[0])) if end > x[0] else math.nan
+        return float(np.trapezoid(y, x) / (end - x[0]))
 
     def final(self) -> float:
         """Episodes are noisy, so theirs is the mean over the last tenth."""
@@ -147,11 +148,10 @@ class History:
 
     def areas(self, metric: str) -> dict[int, float]:
         traces = self._along_budget(metric)
-        if not traces:
+        if not any(trace.held or len(trace.x) > 1 for trace in traces.values()):
             return {}
         end = self._end(traces, self.budget_axis)
-        areas = {seed: trace.area(end) for seed, trace in traces.items()}
-        return {seed: area for seed, area in areas.items() if not math.isnan(area)}
+        return {seed: trace.area(end) for seed, trace in traces.items()}
 
     def curves(self, metric: str, axis: str) -> tuple[np.ndarray, np.ndarray] | None:
         """A grid [P] and the seeds' values on it [S, P]."""
@@ -163,11 +163,11 @@ class History:
         grid = np.unique(np.concatenate([trace.x for trace in traces.values()]))
         grid = grid[(start <= grid) & (grid <= end)]
         if held and axis == "episodes":  # whole episodes in each bin
-            grid = np.unique(np.linspace(0, end, _MOST_EXACT_POINTS + 1).round())[1:]
+            grid = np.unique(np.linspace(0, end, _EPISODE_BINS + 1).round())[1:]
         elif held:
-            grid = np.linspace(0, end, _POINTS + 1)[1:]
-        elif len(grid) > _MOST_EXACT_POINTS:
-            grid = np.linspace(start, end, _POINTS)
+            grid = np.linspace(0, end, _BINS + 1)[1:]
+        elif len(grid) > _MOST_POINTS:
+            grid = np.linspace(start, end, _MOST_POINTS)
         return (grid, np.array([t.on(grid) for t in traces.values()])) if len(grid) else None
 
     def _along_budget(self, metric: str) -> dict[int, Trace]:

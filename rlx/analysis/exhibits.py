@@ -76,8 +76,8 @@ class Featured:
                 charts.append(Chart(env, _AXIS_LABELS.get(axis, axis), metric, shown, log_y=log_y))
             views.append(View({"Metric": metric, "Over": axis}, charts))
         caption = (
-            "The mean over seeds, with its 95% interval at each point. A seed that stopped early "
-            f"keeps its last value.{self.caveat}"
+            "The mean over seeds, with its 95% interval at each point. Training episodes are "
+            f"averaged in equal bins. A seed that stopped early keeps its last value.{self.caveat}"
         )
         return exhibit("curves", "Learning curves", caption, views)
 
@@ -142,6 +142,6 @@ class Featured:
             views.append(View({"Baseline": baseline}, charts))
         caption = (
             "The chance that a seed of the variant ends better than a seed of the baseline; a tie "
-            f"counts as half. An interval that crosses 0.5 shows no difference.{self.caveat}"
+            f"counts as half. An interval that crosses 0.5 leaves the matter open.{self.caveat}"
         )
         return exhibit("improvement", "Probability of improvement", caption, views)

@@ -90,7 +90,7 @@ def _draw_series(axes: Axes, chart: Chart) -> None:
         if line.marked:
             axes.vlines(line.x, line.low, line.high, line.colour, lw=1, alpha=0.7)
         else:
-            axes.fill_between(line.x, line.low, line.high, color=line.colour, alpha=0.14, lw=0)
+            axes.fill_between(line.x, line.low, line.high, color=line.colour, alpha=0.12, lw=0)
         marker = "o" if line.marked else ""
         axes.plot(line.x, line.y, color=line.colour, lw=1.4, ls=_dash(line), marker=marker, ms=3.5)
     axes.set(xscale="log" if chart.log_x else "linear", yscale="log" if chart.log_y else "linear")

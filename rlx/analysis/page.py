@@ -3,7 +3,7 @@
 import base64
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from importlib import resources
 from typing import Any
 
@@ -16,8 +16,10 @@ from rlx.analysis.charts import Exhibit
 from rlx.analysis.comparison import Comparison, counted
 from rlx.analysis.statistics import FEWEST_SEEDS
 from rlx.analysis.variants import Variant, differing, show
+from rlx.pictures import PICTURES_FOLDER
 
 GENERATOR = '<meta name="generator" content="rlx report">'
+_MOST_PICTURED = 4
 
 
 def render_page(comparison: Comparison, exhibits: Sequence[Exhibit]) -> str:
@@ -39,6 +41,8 @@ def render_page(comparison: Comparison, exhibits: Sequence[Exhibit]) -> str:
         },
         counted=counted,
         shown=tables.shown,
+        verdict=tables.verdict,
+        pictures=list(_pictures(comparison)),
         style=_asset("style.css"),
         script=script,
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -68,6 +72,19 @@ def _differences(variants: Sequence[Variant]) -> dict[str, Any]:
         "rows": [(variant, [cell(variant, key) for key in varied]) for variant in variants],
         "shared": {key: cell(variants[0], key) for key in keys if key not in varied},
     }
+
+
+def _pictures(comparison: Comparison) -> Iterator[tuple[Variant, list[str]]]:
+    """What the best variants' first seeds learned, as the runs drew it, in Base64."""
+    for entries in comparison.envs.values():
+        for variant in (entry.variant for entry in entries[:_MOST_PICTURED]):
+            for seed, run in list(variant.finished.items())[:1]:
+                paths = sorted(run.directory.glob(f"{PICTURES_FOLDER}/*-seed{seed}.png"))
+                files = [
+                    data for path in paths if (data := path.read_bytes()).startswith(b"\x89PNG")
+                ]
+                if files:
+                    yield variant, [base64.b64encode(data).decode() for data in files]
 
 
 def _asset(name: str) -> str:

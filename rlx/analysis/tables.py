@@ -51,6 +51,17 @@ def shown(comparison: Comparison, entry: Entry) -> dict[str, tuple[str, str]]:
     return cells | {"improvement": ("baseline", "")} if is_baseline else cells
 
 
+def verdict(comparison: Comparison, env: str) -> str:
+    """Whether the top of a ranking means anything. Empty when there is no interval to say."""
+    lead = comparison.lead(env)
+    if not math.isfinite(lead.low):
+        return ""
+    if lead.low == lead.high == 0:
+        return "The first two have equal final scores, so the area decides their order."
+    reading = "clear of zero" if lead.low > 0 else "which these seeds cannot tell from none"
+    return f"The first leads the second by {' '.join(digits(lead))}, {reading}."
+
+
 def identity(variant: Variant) -> dict[str, Any]:
     """The columns that say whose row it is."""
     factors = {k: show(v) if isinstance(v, list | dict) else v for k, v in variant.factors.items()}
@@ -102,6 +113,7 @@ def as_text(comparison: Comparison) -> str:
         if rest := entries[_MOST_TERMINAL_ROWS:]:
             noted = sum(bool(entry.notes) for entry in rest)
             lines.append(f"and {len(rest):,} more in the report ({noted:,} with notes)")
+        lines += filter(None, [verdict(comparison, env)])
     lines += ["", *comparison.notices] if comparison.notices else []
     return "\n".join(map(_printable, lines))
 

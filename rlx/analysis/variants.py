@@ -139,7 +139,9 @@ def _settings(run: Run) -> dict[str, Any]:
     settings = experiment_settings(run.summary.config)
     # `gamma=1` and `gamma=1.0` are one setting.
     return {
-        key: int(value) if isinstance(value, float) and value.is_integer() else value
+        key: int(value)
+        if isinstance(value, float) and value.is_integer() and abs(value) < 1e9
+        else value
         for key, value in settings.items()
         if key not in _RECORDING
     } | {f"{_SOURCE}{name}": digest for name, digest in run.summary.sources.items()}
@@ -176,22 +178,33 @@ def _find_factors(variants: Sequence[Variant]) -> None:
             continue
         several = key in groups and len({v.choices[key] for v in variants if key in v.choices}) > 1
         if several or any(differing(same, [key]) for same in on_each_env):
-            # A value that was not asked for may be tuned for each env.
+            # A value that was not asked for may be tuned for each env, or a whole schedule.
             defaults = [v for v in variants if key not in v.overridden and v.value(key) is not None]
-            tuned = set(defaults) if key not in groups and differing(defaults, [key]) else set()
+            plain = key in groups or not (
+                differing(defaults, [key]) or any(isinstance(v.value(key), dict) for v in defaults)
+            )
+            unnamed = set() if plain else set(defaults)
             for variant in variants:
-                value = "default" if variant in tuned else variant.value(key)
+                value = "default" if variant in unnamed else variant.value(key)
                 variant.factors |= _present({key: value})
 
     # Variants that still look alike differ through a file: a preset, an edited default or code.
     for kind in ("choices", "settings"):
-        for alike in grouped(variants, lambda variant: (variant.env, variant.label)).values():
+        for alike in _look_alikes(variants):
             keys = (key for v in alike for key in getattr(v, kind) if key != "logger")
             for key in differing(alike, keys):
                 for variant in alike:
                     variant.factors |= _present({key: variant.value(key)})
+    for alike in _look_alikes(variants):  # such as 1 and "1"
+        for number, variant in enumerate(alike, 1):
+            variant.factors["config"] = f"#{number}"
     for variant in variants:
         variant.factors = variant.factors or _present({"agent": variant.choices.get("agent")})
+
+
+def _look_alikes(variants: Sequence[Variant]) -> list[list[Variant]]:
+    groups = grouped(variants, lambda variant: (variant.env, variant.label))
+    return [alike for alike in groups.values() if len(alike) > 1]
 
 
 def _present(values: dict[str, Any]) -> dict[str, Any]:

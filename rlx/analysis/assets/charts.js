@@ -21,7 +21,7 @@ function short(value, digits = 4) {
 }
 
 // A function from values to pixels, with round `ticks`.
-function scale(values, from, to, { log = false, padding = 0.04 } = {}) {
+function scale(values, from, to, { log = false, padding = 0.04, spacing = 55 } = {}) {
   const warp = log ? Math.log10 : (value) => value;
   const warped = values.filter((value) => value !== null).map(warp).filter(Number.isFinite);
   let low = warped.reduce((a, b) => Math.min(a, b), warped[0] ?? 0);
@@ -30,7 +30,7 @@ function scale(values, from, to, { log = false, padding = 0.04 } = {}) {
   const margin = flat ? Math.abs(high) / 20 || 1 : (high - low) * padding;
   [low, high] = [low - margin, high + margin];
 
-  const rough = (high - low) / Math.max(3, Math.abs(to - from) / 65);
+  const rough = (high - low) / Math.max(3, Math.abs(to - from) / spacing);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = Math.max(log ? 1 : 0, power * [1, 2, 5, 10].find((m) => m * power >= rough));
   const place = (value) => {
@@ -110,7 +110,7 @@ function lineChart(chart, width, lines, bands) {
   const heights = lines.flatMap((line) => (bands ? [...line.y, ...line.low, ...line.high] : line.y));
   const xOptions = { log: chart.log_x, padding: chart.series[0].marked ? 0.04 : 0 };
   const x = scale(lines.flatMap((line) => line.x), left, right, xOptions);
-  const y = scale(heights, ABOVE + PLOT_HEIGHT, ABOVE, { log: chart.log_y });
+  const y = scale(heights, ABOVE + PLOT_HEIGHT, ABOVE, { log: chart.log_y, spacing: 32 });
   const svg = frame(chart, width, PLOT_HEIGHT, left, x);
   for (const tick of y.ticks) {
     draw(svg, "path", { d: `M${left},${y(tick)}H${right}`, stroke: GRID });
@@ -127,7 +127,7 @@ function lineChart(chart, width, lines, bands) {
       const bars = part.map((i) => `M${at(line.low)(i)}L${at(line.high)(i)}`).join("");
       draw(group, "path", line.marked
         ? { class: "band", d: bars, stroke: line.colour, opacity: 0.7 }
-        : { class: "band", d: `M${outline.join("L")}Z`, opacity: 0.14 });
+        : { class: "band", d: `M${outline.join("L")}Z`, opacity: 0.12 });
     }
     for (const part of stretches(line.y)) {
       if (line.joined !== false) {
