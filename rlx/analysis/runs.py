@@ -62,4 +62,4 @@ def _recorded(comparison: Comparison, table: str) -> Iterator[pd.DataFrame]:
                 frame = pd.DataFrame(rows[np.isin(rows["seed"], seeds)])
                 frame = frame.astype({column: int for column in _COUNTS if column in frame})
                 whose = identity(variant) | {"status": run.summary.status}
-                yield pd.DataFrame(whose, frame.index).join(frame, lsuffix="_option")
+                yield pd.DataFrame(whose, frame.index).join(frame)
