@@ -4,13 +4,21 @@
   rlx agent=per_dqn env=acrobot seeds=10           ten seeds, with an interval
   rlx env=gym env.id=Taxi-v4 optimizer.lr=3e-4     any Gymnasium env
   rlx -m target=max,double agent.n_step=1,3        every combination
+  rlx -m experiment=NAME                           a named study
+  rlx -m hydra/launcher=slurm target=max,double    a grid on a Slurm cluster
   rlx agent=per_dqn --cfg job                      show the settings
 
 other commands, each with its own --help:
   rlx list [GROUP]     the options of each group
   rlx eval DIR         play a trained policy on fresh episodes
+  rlx report DIR...    compare runs: a page, tables and figures
+  rlx tune FILE        search for good settings, and confirm them on fresh seeds
+  rlx dashboard DIR    save a W&B workspace for a grid or a search
+  rlx collect ...      record transitions for the fitted agents
 """
 
+import os
+import re
 import textwrap
 from pathlib import Path
 
@@ -25,34 +33,35 @@ common keys:
   trainer.steps, trainer.episodes   the budget of each seed
   optimizer.lr, exploration.epsilon a number, or a schedule's .start, .end and .steps
   value.hidden=[64,64], agent.gamma, agent.n_step, agent.batch_size, replay.capacity
-  hydra.run.dir                     where the run is written; by default under outputs/
+  hydra.run.dir, hydra.sweep.dir    where a run, or a grid, is written; by default under outputs/
 """
 
 
 def main(arguments: list[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
+    overrides = options.overrides
+    if "WANDB_SWEEP_ID" in os.environ:  # `wandb agent` writes a null as Python does
+        overrides = [re.sub("=None$", "=null", override) for override in overrides]
+    multirun = options.multirun or "hydra.mode=MULTIRUN" in overrides
 
     from rlx.experiment.jobs import compose_jobs
 
-    jobs = compose_jobs(options.overrides, options.config_dir)
-    swept = [item for item in jobs[0].varied if item.partition("=")[0] in _keys(options.overrides)]
-    if swept and not options.multirun:
+    jobs = compose_jobs(overrides, options.config_dir)
+    swept = [item for item in jobs[0].varied if item.partition("=")[0] in _keys(overrides)]
+    if swept and not multirun:
         key = swept[0].partition("=")[0]
         raise UsageError(f"{key} has several values. Add -m to run each, or write a list as [a,b].")
 
-    from rlx.experiment.api import run_single
+    from rlx.experiment.api import run_jobs
     from rlx.experiment.checks import check_jobs
-    from rlx.experiment.grid import run_grid
 
     if options.cfg:
         import yaml
 
         print(yaml.safe_dump_all((c.job.config for c in check_jobs(jobs)), sort_keys=False), end="")
         return 0
-    is_grid = options.multirun or len(jobs) > 1
-    results = run_grid(check_jobs(jobs)) if is_grid else [run_single(jobs[0])]
-    statuses = {result.summary.status for result in results}
-    return 130 if "interrupted" in statuses else int(statuses != {"finished"})
+    statuses = {result.summary.status for result in run_jobs(jobs, multirun)}
+    return 1 if "failed" in statuses else 130 if "interrupted" in statuses else 0
 
 
 def _keys(overrides: list[str]) -> set[str]:

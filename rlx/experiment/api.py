@@ -9,22 +9,43 @@ from typing import Any
 from rlx.experiment.checks import check_jobs
 from rlx.experiment.directories import claim_for
 from rlx.experiment.grid import run_grid
+from rlx.experiment.hydra_settings import check_hydra_overrides, executor_name
 from rlx.experiment.jobs import Job, compose_jobs
 from rlx.experiment.running import Result, run_job
 from rlx.tracking.progress import ProgressDisplay
+from rlx.tracking.signals import stop_on_signal
 
 
-def run(overrides: Sequence[str] | str = (), config_dir: str | PathLike[str] | None = None) -> Any:
+def run(
+    overrides: Sequence[str] | str = (),
+    config_dir: str | PathLike[str] | None = None,
+    *,
+    quiet: bool = False,
+    report: bool = True,
+) -> Any:
     """Train as `rlx` would with these overrides.
 
-    Returns a `Result`, or a list of them when the overrides or an experiment describe a grid.
-    Raises `UsageError` for bad input. `config_dir` is a folder with more config groups.
+    Returns a `Result`, or a list of them, one for each job in order, when the overrides or an
+    experiment describe several jobs. A grid's failed jobs are in the list, with their status.
+    Raises `UsageError` for bad input. `config_dir` is a folder with more config groups. `quiet`
+    hides progress and results, but not failures. `report=False` skips a grid's closing report.
     """
     overrides = shlex.split(overrides) if isinstance(overrides, str) else overrides
+    multirun = "-m" in overrides
+    overrides = [override for override in overrides if override != "-m"]
     jobs = compose_jobs(overrides, None if config_dir is None else Path(config_dir))
-    return run_grid(check_jobs(jobs)) if len(jobs) > 1 else run_single(jobs[0])
+    results = run_jobs(jobs, multirun, quiet, report)
+    return results if multirun or len(jobs) > 1 else results[0]
 
 
-def run_single(job: Job) -> Result:
-    [checked] = check_jobs([job])
-    return run_job(checked, claim_for(job), [ProgressDisplay(checked.plan)])
+def run_jobs(
+    jobs: Sequence[Job], multirun: bool, quiet: bool = False, report: bool = True
+) -> list[Result]:
+    is_grid = multirun or len(jobs) > 1 or executor_name(jobs[0]) is not None
+    check_hydra_overrides(jobs, is_grid)
+    checked = check_jobs(jobs)
+    if is_grid:
+        return run_grid(checked, quiet, report)
+    display = [] if quiet else [ProgressDisplay(checked[0].plan)]
+    with stop_on_signal() as stop:
+        return [run_job(checked[0], claim_for(jobs[0]), [*display, stop])]

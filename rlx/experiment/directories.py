@@ -1,6 +1,7 @@
 """Claiming a directory for a run, so that no run overwrites another."""
 
 import itertools
+from collections.abc import Sequence
 from pathlib import Path
 
 import yaml
@@ -33,10 +34,40 @@ def claim(wanted: Path, chosen_by: str | None) -> Path:
 
 
 def claim_for(job: Job) -> Path:
-    return claim(job.directory, "hydra.run.dir" if "hydra.run.dir" in job.overridden_keys else None)
+    return claim(job.directory, _if_overridden("hydra.run.dir", job))
+
+
+def claim_for_grid(jobs: Sequence[Job]) -> tuple[Path, list[Path]]:
+    """The grid's folder, and each job's inside it."""
+    first, places = jobs[0], set()
+    for job in jobs:
+        place = job.subdirectory
+        if job.sweep_directory != first.sweep_directory:
+            raise UsageError(
+                "hydra.sweep.dir differs between jobs. Put what varies in hydra.sweep.subdir."
+            )
+        if place in places or place.is_absolute() or ".." in place.parts or not place.parts:
+            raise UsageError(
+                f"hydra.sweep.subdir gives {place}, which is not a job's own folder inside the "
+                "grid's. Use a relative path that includes ${hydra.job.num}."
+            )
+        places.add(place)
+    home = claim(first.sweep_directory, _if_overridden("hydra.sweep.dir", first))
+    return home, [claim(home / job.subdirectory, "hydra.sweep.subdir") for job in jobs]
+
+
+def release_if_unused(directory: Path) -> None:
+    marker = directory / _HYDRA_FOLDER
+    if list(directory.rglob("*")) == [marker]:
+        marker.rmdir()
+        directory.rmdir()
 
 
 def write_hydra_files(directory: Path, job: Job) -> None:
     for name, content in (("config", job.config), ("overrides", list(job.overrides))):
         text = yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
         (directory / _HYDRA_FOLDER / f"{name}.yaml").write_text(text, encoding="utf-8")
+
+
+def _if_overridden(key: str, job: Job) -> str | None:
+    return key if key in job.overridden_keys else None

@@ -1,23 +1,97 @@
-"""Running the jobs of a grid."""
+"""Running the jobs of a grid, and ending with its report."""
 
+import os
+import shlex
+import sys
 from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
 
+from rlx.errors import UsageError
 from rlx.experiment.checks import CheckedJob
-from rlx.experiment.directories import claim
-from rlx.experiment.running import Result, run_job
-from rlx.tracking.progress import ProgressDisplay
+from rlx.experiment.cluster import run_on_cluster
+from rlx.experiment.directories import claim_for_grid, release_if_unused
+from rlx.experiment.hydra_settings import executor_name
+from rlx.experiment.job_process import Assignment, News
+from rlx.experiment.overview import Overview, wandb_advice
+from rlx.experiment.pool import run_pool
+from rlx.experiment.running import Result
 
 
-def run_grid(jobs: Sequence[CheckedJob]) -> list[Result]:
-    """Each job gets a numbered folder inside the sweep's."""
-    first = jobs[0].job
-    chosen_by = "hydra.sweep.dir" if "hydra.sweep.dir" in first.overridden_keys else None
-    sweep = claim(first.sweep_directory, chosen_by)
-    results = []
-    for number, checked in enumerate(jobs):
-        print(f"\nJob {number + 1} of {len(jobs)}: {' '.join(checked.job.varied)}")
-        directory = claim(sweep / str(number), chosen_by)
-        results.append(run_job(checked, directory, [ProgressDisplay(checked.plan)]))
-        if results[-1].summary.status == "interrupted":
-            break
+def run_grid(jobs: Sequence[CheckedJob], quiet: bool = False, report: bool = True) -> list[Result]:
+    """A result for each job, in order. A signal ends the jobs and raises KeyboardInterrupt."""
+    refuse_shared_wandb_run()
+    home, directories = claim_for_grid([checked.job for checked in jobs])
+    assignments = [Assignment(*pair) for pair in zip(jobs, directories, strict=True)]
+    executor = executor_name(jobs[0].job)
+    try:
+        with closing(Overview(len(jobs), quiet)) as overview:
+            overview.say(f"Running {len(jobs)} job{'s' * (len(jobs) > 1)} in {home}")
+            grid = _Grid(assignments, overview)
+            if executor:
+                run_on_cluster(grid, executor, home)
+            else:
+                run_pool(grid, like=jobs)
+    except (KeyboardInterrupt, UsageError):
+        for directory in (*directories, home):
+            release_if_unused(directory)
+        if grid.results:
+            command = f"rlx report {shlex.quote(str(home))}"
+            print(f"For the jobs that have ended: {command}", file=sys.stderr)
+        raise
+
+    results = [grid.results[assignment] for assignment in assignments]
+    lines = _write_report(home) if report else []
+    if not quiet:
+        depth = len(jobs[0].job.subdirectory.parts)
+        print("\n".join([*lines, *wandb_advice(home, "/".join("*" * depth))]))
+    if unfinished := sum(result.summary.status != "finished" for result in results):
+        print(f"{unfinished} of {len(jobs)} jobs did not finish.", file=sys.stderr)
     return results
+
+
+def refuse_shared_wandb_run() -> None:
+    if os.environ.get("WANDB_RUN_ID"):
+        raise UsageError(
+            "WANDB_RUN_ID is set, which would merge every job into one W&B run. "
+            "Unset it; under `wandb agent`, give a command that runs one job."
+        )
+
+
+class _Grid:
+    """Hands out a fixed list of jobs: the longest first, so that the cores finish together."""
+
+    def __init__(self, assignments: Sequence[Assignment], overview: Overview) -> None:
+        self.queue = sorted(assignments, key=_size, reverse=True)
+        self.overview = overview
+        self.results: dict[Assignment, Result] = {}
+
+    @property
+    def waiting(self) -> int:
+        return len(self.queue)
+
+    def next_job(self) -> Assignment | None:
+        return self.queue.pop(0) if self.queue else None
+
+    def hear(self, assignment: Assignment, news: News) -> None:
+        self.overview.advance(assignment.directory, news.done)
+
+    def ended(self, assignment: Assignment, result: Result) -> None:
+        self.results[assignment] = result
+        summary = result.summary
+        outcome = str(result.score) if summary.eval_returns else summary.status
+        if summary.diverged:
+            outcome += f", with {len(summary.diverged)} of {len(summary.seeds)} seeds diverged"
+        self.overview.end(" ".join(assignment.checked.job.varied) or "job", result, outcome)
+
+
+def _size(assignment: Assignment) -> int:
+    checked = assignment.checked
+    return len(checked.job.seeds) * (checked.plan.steps or 0)
+
+
+def _write_report(home: Path) -> list[str]:
+    from rlx.analysis.report import write_report
+
+    report = write_report([home], home / "report")
+    return [f"\n{report.table}", f"Report: {report.index}"]

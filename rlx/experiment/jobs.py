@@ -4,7 +4,8 @@ import itertools
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,9 @@ from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
+from tqdm import tqdm
 
-from rlx.errors import UsageError
+from rlx.errors import UsageError, missing_extra
 from rlx.experiment.catalog import builtin_config_dir
 from rlx.experiment.config_errors import explain
 
@@ -25,6 +27,8 @@ from rlx.experiment.config_errors import explain
 _open_kwargs = OmegaConf.create({})
 OmegaConf.set_struct(_open_kwargs, False)
 ConfigStore.instance().store(name="rlx_env_kwargs", node=_open_kwargs, package="env.kwargs")
+
+_SOURCES_OF_A_STUDY = ("experiment", "hydra.sweeper.params", "hydra.searchpath")
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,8 @@ class Job:
     overrides: tuple[str, ...]
     directory: Path  # where it is wanted; a taken default gets a numbered sibling
     sweep_directory: Path  # where its grid is wanted, if it is part of one
+    subdirectory: Path  # its place in the grid's folder
+    launcher: dict[str, Any]  # the `hydra.launcher` settings
     import_paths: tuple[str, ...]  # folders that hold the user's own modules
     varied: tuple[str, ...] = ()  # its own values of the overrides that its grid sweeps
 
@@ -57,17 +63,13 @@ def compose_jobs(overrides: Sequence[str], config_dir: Path | None = None) -> li
         raise UsageError(f"--config-dir {config_dir} is not a folder. Give one that holds groups.")
     with _own_hydra():
         composer = _Composer(config_dir)
-        jobs = []
-        for point, varied in composer.expand(overrides):
-            config = composer.compose(point)
-            named = {override_key(override) for override in point}
-            grid = (config.hydra.sweeper.get("params") or {}).items()
-            study = [f"{key}={values}" for key, values in grid if override_key(key) not in named]
-            for extra, also_varied in composer.expand(study):
-                whole = [*point, *extra]
-                job = composer.job(composer.compose(whole) if extra else config, whole)
-                jobs.append(replace(job, varied=(*varied, *also_varied)))
-        return jobs
+        points = [
+            ([*point, *extra], (*varied, *also_varied))
+            for point, varied in composer.expand(overrides)
+            for extra, also_varied in composer.expand(composer.study(point))
+        ]
+        slowly = tqdm(points, "Composing", unit="job", leave=False, delay=2, disable=None)
+        return [composer.job(point, varied, num) for num, (point, varied) in enumerate(slowly)]
 
 
 def override_key(override: str) -> str:
@@ -93,6 +95,8 @@ class _Composer:
         folders = [Path.cwd(), *([config_dir.resolve()] if config_dir else [])]
         self.import_paths = tuple(str(folder) for folder in folders)
         self.search_path = [f"hydra.searchpath=[{_quoted(f'file://{p}')}]" for p in folders[1:]]
+        self.studies: dict[tuple[str, ...], dict[str, Any]] = {(): {}}
+        self.resolver_cache = OmegaConf.get_cache(OmegaConf.create())
 
     def expand(self, overrides: Sequence[str]) -> Iterator[tuple[list[str], list[str]]]:
         """Each combination of values, and the part of it that varies."""
@@ -100,14 +104,26 @@ class _Composer:
         for point in itertools.product(*axes):
             yield list(point), [v for v, axis in zip(point, axes, strict=True) if len(axis) > 1]
 
-    def compose(self, overrides: Sequence[str]) -> DictConfig:
-        with self._explained(overrides):
-            return self._compose(overrides)
+    def study(self, overrides: Sequence[str]) -> list[str]:
+        """The axes of the chosen experiment's grid, less those that an override replaces."""
+        source = tuple(
+            item for item in overrides if override_key(item).startswith(_SOURCES_OF_A_STUDY)
+        )
+        if source not in self.studies:
+            with self._explained(source):
+                self.studies[source] = dict(self._compose(source).hydra.sweeper.get("params") or {})
+        named = {override_key(override) for override in overrides}
+        axes = self.studies[source].items()
+        return [f"{key}={values}" for key, values in axes if override_key(key) not in named]
 
-    def job(self, composed: DictConfig, overrides: Sequence[str]) -> Job:
+    def job(self, overrides: Sequence[str], varied: tuple[str, ...], number: int) -> Job:
         with self._explained(overrides):
+            composed = self._compose(overrides)
+            # Every job sees the same ${now:...}, which OmegaConf caches in the config.
+            OmegaConf.set_cache(composed, self.resolver_cache)
             _keep_one_budget(composed.trainer, [override_key(item) for item in overrides])
             hydra = composed.hydra
+            hydra.job.num = hydra.job.id = number
             choices = {
                 group: option
                 for group, option in hydra.runtime.choices.items()
@@ -116,8 +132,19 @@ class _Composer:
             config: dict[str, Any] = {
                 str(key): _plain(composed[key]) for key in composed if key not in ("hydra", "tuned")
             }
-            run, sweep = Path(str(hydra.run.dir)), Path(str(hydra.sweep.dir))
-        return Job(config, choices, tuple(overrides), run, sweep, self.import_paths)
+            job = Job(
+                config,
+                choices,
+                tuple(overrides),
+                directory=Path(str(hydra.run.dir)),
+                sweep_directory=Path(str(hydra.sweep.dir)),
+                subdirectory=Path(str(hydra.sweep.subdir)),
+                launcher=_plain(hydra.launcher),
+                import_paths=self.import_paths,
+                varied=varied,
+            )
+            self.resolver_cache = OmegaConf.get_cache(composed)
+        return job
 
     def _compose(self, overrides: Sequence[str]) -> DictConfig:
         return compose("config", [*self.search_path, *overrides], return_hydra_config=True)
@@ -136,7 +163,15 @@ class _Composer:
         try:
             yield
         except (HydraException, OmegaConfBaseException) as error:
+            if str(getattr(error, "missing_cfg_file", "")).startswith("hydra/launcher/"):
+                raise _no_such_launcher() from None
             raise UsageError(explain(error, overrides, self._compose, self.config_dir)) from None
+
+
+def _no_such_launcher() -> UsageError:
+    if find_spec("submitit") is None:
+        return missing_extra("hydra/launcher", "slurm")
+    return UsageError("hydra/launcher has no such option. Choose slurm or submitit_local.")
 
 
 def _values(override: Override) -> list[str]:
@@ -144,7 +179,10 @@ def _values(override: Override) -> list[str]:
         return [str(override.input_line)]
     if not override.is_discrete_sweep():
         raise UsageError(f"{override.input_line} has no end of values. List them, or use range().")
-    return [f"{override.get_key_element()}={value}" for value in override.sweep_string_iterator()]
+    values = [f"{override.get_key_element()}={value}" for value in override.sweep_string_iterator()]
+    if not values:
+        raise UsageError(f"{override.input_line} has no values. Give at least one.")
+    return values
 
 
 def _plain(node: Any) -> Any:

@@ -1,7 +1,8 @@
 """Running one checked job from start to end."""
 
+import traceback
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from datetime import datetime
 from functools import partial
@@ -15,12 +16,13 @@ from rlx.tracking import provenance
 from rlx.tracking.listener import Listener
 from rlx.tracking.policy_file import save_policies
 from rlx.tracking.run_directory import RunDirectory
-from rlx.tracking.signals import StopOnSignal
-from rlx.tracking.summary import Summary
+from rlx.tracking.summary import SUMMARY_FILE, Status, Summary
 from rlx.training.course import Course
 from rlx.training.group import Group
 from rlx.training.reports import Progress
 from rlx.training.workers import Workers
+
+LOG_FILE = "log.txt"
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,7 @@ def run_job(
     checked: CheckedJob,
     directory: Path,
     listeners: Sequence[Listener] = (),
-    cores: int | None = None,
+    processes: int | None = None,
 ) -> Result:
     """Train in a claimed directory. An error is recorded in the summary, and then raised."""
     job, plan = checked.job, checked.plan
@@ -60,7 +62,7 @@ def run_job(
     summary = _new_summary(checked)
     logger = Parts(job.config, job.seeds, plan=plan).get("logger")
     record = RunDirectory()
-    listeners = [record, *listeners, logger, StopOnSignal()]
+    listeners = [record, *listeners, logger]
 
     def tell(progress: Progress) -> None:
         for listener in listeners:
@@ -73,7 +75,7 @@ def run_job(
                 if listener is not record:
                     closing.callback(listener.close, summary)
             make_group, threads = partial(_make_group, checked), job.config["threads"]
-            count = checked.workers(cores)
+            count = processes or checked.workers()
             with Workers(make_group, job.seeds, count, checked.group_size, threads) as workers:
                 course, stopped = Course(workers, plan, len(job.seeds)), False
                 for progress in course.train():
@@ -85,11 +87,37 @@ def run_job(
                     tell(course.finish())
             summary.status = "interrupted" if stopped else "finished"
         except BaseException as error:
-            summary.status = "failed" if isinstance(error, Exception) else "interrupted"
+            summary.status = "interrupted" if isinstance(error, KeyboardInterrupt) else "failed"
             summary.error = f"{type(error).__name__}: {error}"
             raise
         finally:
             record.close(summary)  # before the others, which may read the directory
+    return Result(directory, summary)
+
+
+def attempt_job(
+    checked: CheckedJob, directory: Path, listeners: Sequence[Listener], processes: int
+) -> Result:
+    """Run one job of many: its output goes to its log file, and an error into its result."""
+    with (
+        (directory / LOG_FILE).open("w", encoding="utf-8", buffering=1) as log,
+        redirect_stdout(log),
+        redirect_stderr(log),
+    ):
+        try:
+            return run_job(checked, directory, listeners, processes)
+        except (Exception, SystemExit) as error:
+            traceback.print_exc()
+            return close_abandoned(checked, directory, "failed", f"{type(error).__name__}: {error}")
+
+
+def close_abandoned(checked: CheckedJob, directory: Path, status: Status, error: str) -> Result:
+    """Record the end of a job that could not, as when its process was killed."""
+    began = (directory / SUMMARY_FILE).is_file()
+    summary = Summary.read(directory) if began else _new_summary(checked)
+    if summary.status == "running":
+        summary.status, summary.error = status, error
+        summary.write(directory)
     return Result(directory, summary)
 
 

@@ -1,14 +1,17 @@
 """Logging one job as one Weights & Biases run."""
 
 import hashlib
+import io
 import json
 import os
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any, Literal
 
+from rlx.errors import UsageError
 from rlx.interfaces import Arrays
 from rlx.settings import Positive
 from rlx.tracking.listener import Listener
@@ -17,6 +20,9 @@ from rlx.tracking.policy_file import POLICY_FILE
 from rlx.tracking.summary import SUMMARY_FILE, Summary, experiment_settings, flatten
 from rlx.training.plan import Plan
 from rlx.training.reports import Progress
+
+RUN_FILE = "wandb/run.json"  # which W&B run a run directory has
+PRUNED = "pruned"  # the `error` of a trial that a search stopped, which is no failure
 
 
 class WandbLogger(Listener):
@@ -33,12 +39,15 @@ class WandbLogger(Listener):
         mode: Literal["auto", "online", "offline"] = "auto",
         timeout: Positive = 20.0,
     ) -> None:
+        if mode == "online" and not has_credentials():
+            raise UsageError("logger.mode=online needs credentials. Run `wandb login` first.")
         self.axis = ITERATION_AXIS if plan.iterations else STEP_AXIS
         self.mode, self.timeout = mode, timeout
         self.identity = {"project": project, "entity": entity, "name": name, "group": group}
         self.tags = list(tags)
         self._last: Progress | None = None
         self._final: Arrays = {}
+        self._has_warned = False
 
     def start(self, directory: Path, summary: Summary) -> None:
         import wandb
@@ -67,6 +76,10 @@ class WandbLogger(Listener):
                 disable_git=True,
             ),
         )
+        if not self.run.disabled:
+            where = {key: getattr(self.run, key) for key in ("id", "project", "entity", "offline")}
+            (directory / RUN_FILE).parent.mkdir(exist_ok=True)
+            (directory / RUN_FILE).write_text(json.dumps(where), encoding="utf-8")
         self.run.define_metric("*", step_metric=self.axis)
         self.run.define_metric("train/*", step_metric=STEP_AXIS)
         if not (self.run.offline or self.run.disabled):
@@ -80,10 +93,22 @@ class WandbLogger(Listener):
         if steps:
             seconds = progress.train_seconds - (last.train_seconds if last else 0.0)
             row["speed/steps_per_second"] = float(steps / seconds)
-        self.run.log(row)
+        with self._sparing_the_run():
+            self.run.log(row)
         self._last, self._final = progress, progress.report.evaluations
 
     def close(self, summary: Summary) -> None:
+        with self._sparing_the_run():
+            self._log_outcome(summary)
+        offline_directory = Path(self.run.dir).parent if self.run.offline else None
+        succeeded = summary.status == "finished" or summary.error == PRUNED
+        with self._sparing_the_run():
+            self.run.finish(exit_code=int(not succeeded))
+        if offline_directory:
+            where = shlex.quote(str(self.directory / "wandb" / offline_directory.name))
+            print(f"W&B is offline. To upload: wandb login && wandb sync {where}", file=sys.stderr)
+
+    def _log_outcome(self, summary: Summary) -> None:
         import wandb
 
         totals = {
@@ -100,24 +125,41 @@ class WandbLogger(Listener):
             for name in (POLICY_FILE, SUMMARY_FILE):  # together, they are all `rlx.load` needs
                 policy.add_file(str(self.directory / name), policy="immutable", skip_cache=True)
             self.run.log_artifact(policy)
-        offline_directory = Path(self.run.dir).parent if self.run.offline else None
-        self.run.finish(exit_code=int(summary.status != "finished"))
-        if offline_directory:
-            where = shlex.quote(str(self.directory / "wandb" / offline_directory.name))
-            print(f"W&B is offline. To upload: wandb login && wandb sync {where}", file=sys.stderr)
+
+    @contextmanager
+    def _sparing_the_run(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if not self._has_warned:
+                notice = f"W&B failed, but the run directory is unharmed: {_first_line(error)}"
+                print(notice, file=sys.stderr)
+            self._has_warned = True
 
     def _connect(self, **options: Any) -> Any:
         import wandb
 
         mode = wandb.setup().settings.mode if self.mode == "auto" else self.mode
-        if mode in ("offline", "dryrun", "disabled"):
-            return wandb.init(mode=mode, **options)
+        if mode == "disabled":
+            return wandb.init(mode="disabled", **options)
         try:
-            if wandb.login(prompt=False, verify=False):
+            if mode not in ("offline", "dryrun") and has_credentials():
                 return wandb.init(mode="online", **options)
         except wandb.Error as error:
-            print(f"W&B did not answer, so this run logs offline: {error}", file=sys.stderr)
+            notice = f"W&B did not answer, so this run logs offline: {_first_line(error)}"
+            print(notice, file=sys.stderr)
         return wandb.init(mode="offline", **options)
+
+
+def has_credentials() -> bool:
+    import wandb
+
+    with redirect_stderr(io.StringIO()):  # it says where it found them
+        return wandb.login(prompt=False, verify=False)
+
+
+def _first_line(error: Exception) -> str:
+    return str(error).partition("\n")[0]
 
 
 def default_group(summary: Summary) -> str:

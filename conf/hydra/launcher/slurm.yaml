@@ -1,0 +1,14 @@
+# One Slurm array task for each job of a grid. Needs the slurm extra.
+defaults:
+  - submitit_slurm
+
+name: rlx
+timeout_min: 240
+# A job shares its seeds among this many cores.
+cpus_per_task: 1
+mem_gb: 4
+partition: null
+account: null
+gpus_per_node: null
+# How many jobs may run at once.
+array_parallelism: 256

@@ -1,0 +1,104 @@
+"""Sending a grid's jobs to Slurm, as Hydra's submitit launcher is configured to.
+
+The launcher's own code would compose each job again on its node, from YAML files that may have
+changed while it queued. So its settings go to submitit directly, with the jobs as composed.
+"""
+
+import dataclasses
+import shutil
+import time
+from pathlib import Path
+from typing import Any
+
+from rlx.errors import UsageError
+from rlx.experiment.checks import check_jobs
+from rlx.experiment.job_process import Assignment
+from rlx.experiment.pool import Supervisor
+from rlx.experiment.running import attempt_job, close_abandoned
+from rlx.tracking.signals import stop_on_signal
+
+_LARGEST_ARRAY = 1000  # Slurm's default limit
+_SECONDS_BETWEEN_LOOKS = 0.5
+_SECONDS_TO_STOP = 5.0
+
+
+def run_on_cluster(supervisor: Supervisor, name: str, home: Path) -> None:
+    """Submit every job and wait for them. After a signal, cancels and raises KeyboardInterrupt."""
+    assignments = list(iter(supervisor.next_job, None))
+    executor = _executor(name, assignments[0], home)
+    pending: dict[Assignment, Any] = {}
+    with stop_on_signal() as stop:
+        try:
+            for first in range(0, len(assignments), _LARGEST_ARRAY):
+                array = assignments[first : first + _LARGEST_ARRAY]
+                pending |= zip(array, _submit(executor, array), strict=True)
+            while pending and not stop.wants_stop:
+                time.sleep(_SECONDS_BETWEEN_LOOKS)
+                for assignment in [a for a, submitted in pending.items() if submitted.done()]:
+                    submitted = pending.pop(assignment)
+                    error = f"job {submitted.job_id} ended early; see {submitted.paths.stderr}"
+                    checked, directory = assignment.checked, assignment.directory
+                    result = close_abandoned(checked, directory, "failed", error)
+                    supervisor.ended(assignment, result)
+        finally:
+            _cancel(pending)
+    if stop.wants_stop:
+        raise KeyboardInterrupt
+
+
+def _executor(name: str, assignment: Assignment, home: Path) -> Any:
+    import submitit
+    from hydra_plugins.hydra_submitit_launcher.config import BaseQueueConf
+
+    if name == "slurm" and not shutil.which("srun"):
+        raise UsageError(
+            "hydra/launcher: this machine has no Slurm commands. Run on a cluster's login node, "
+            "or remove the override."
+        )
+    job = assignment.checked.job
+    settings = dict(job.launcher)
+    # The grid may have been given a numbered sibling of the folder that it asked for.
+    folder = Path(settings.pop("submitit_folder"))
+    if folder.is_relative_to(job.sweep_directory):
+        folder = home / folder.relative_to(job.sweep_directory)
+    common = {field.name for field in dataclasses.fields(BaseQueueConf)}
+    executor = submitit.AutoExecutor(folder, cluster=name)
+    executor.update_parameters(
+        **{
+            key if key in common else f"{name}_{key}": value
+            for key, value in settings.items()
+            if key not in ("_target_", "max_num_timeout")
+        }
+    )
+    return executor
+
+
+def _submit(executor: Any, assignments: list[Assignment]) -> list[Any]:
+    from submitit.core.utils import FailedJobError
+
+    try:
+        return executor.map_array(_run_on_node, assignments)
+    except FailedJobError as error:
+        reason = " ".join(str(error).split())
+        raise UsageError(f"Slurm refused the jobs: {reason}\nCheck hydra.launcher.") from None
+
+
+def _cancel(pending: dict[Assignment, Any]) -> None:
+    for submitted in reversed(pending.values()):  # the last first, or they would start in turn
+        submitted.cancel(check=False)
+    started = [assignment for assignment in pending if any(assignment.directory.glob("*.json"))]
+    deadline = time.monotonic() + _SECONDS_TO_STOP
+    while time.monotonic() < deadline and not all(pending[a].done() for a in started):
+        time.sleep(_SECONDS_BETWEEN_LOOKS)
+    for assignment in started:
+        close_abandoned(assignment.checked, assignment.directory, "interrupted", "cancelled")
+
+
+def _run_on_node(assignment: Assignment) -> None:
+    checked = assignment.checked
+    # The settings are frozen, but code and data may have changed in the queue: hash them now.
+    [current] = check_jobs([dataclasses.replace(checked.job, overrides=())])
+    checked = dataclasses.replace(checked, sources=current.sources)
+    processes = checked.workers(checked.job.launcher["cpus_per_task"] or 1)
+    with stop_on_signal() as stop:
+        attempt_job(checked, assignment.directory, [stop], processes)

@@ -1,0 +1,65 @@
+"""Which of Hydra's own settings rlx honours. It composes with Hydra, but runs the jobs itself."""
+
+from collections.abc import Sequence
+
+from rlx.errors import UsageError
+from rlx.experiment.jobs import Job, override_key
+
+_EXECUTORS = {"BasicLauncher": None, "SlurmLauncher": "slurm", "LocalLauncher": "local"}
+_ALWAYS = ("hydra.run.dir", "hydra.sweep.dir", "hydra.searchpath", "hydra.sweeper.params")
+_OF_A_GRID = (
+    "hydra.sweep.subdir",
+    "hydra.job.config.override_dirname",
+    "hydra/launcher",
+    "hydra.launcher",
+)
+# Submitit would run the same job several times over, or resume one that has no checkpoint.
+_FIXED_LAUNCHER_SETTINGS = {"nodes": 1, "tasks_per_node": 1, "max_num_timeout": 0}
+
+
+def executor_name(job: Job) -> str | None:
+    """Submitit's name for where the job runs, or None when it stays with this process."""
+    launcher = job.launcher["_target_"].rpartition(".")[2]
+    if launcher not in _EXECUTORS:
+        raise UsageError(
+            f"hydra/launcher: rlx cannot use {launcher}. Remove the override to fill this "
+            "machine's cores, or choose hydra/launcher=slurm."
+        )
+    return _EXECUTORS[launcher]
+
+
+def check_hydra_overrides(jobs: Sequence[Job], is_grid: bool) -> None:
+    """Refuse each `hydra` override that would have no effect."""
+    first = jobs[0]
+    keys = first.overridden_keys
+    for key, override in zip(keys, first.overrides, strict=True):
+        if not key.startswith(("hydra.", "hydra/")) or override == "hydra.mode=MULTIRUN":
+            continue
+        if not _is_under(key, _ALWAYS + _OF_A_GRID):
+            raise UsageError(
+                f"{key} would have no effect. Remove it: of Hydra's settings, rlx uses "
+                "hydra.run.dir, hydra.sweep.dir, hydra.sweep.subdir and the launcher's."
+            )
+        if not is_grid and _is_under(key, _OF_A_GRID):
+            raise UsageError(f"{key} would have no effect on a single run. Add -m, or remove it.")
+
+    # Together they say where the output goes in either case.
+    used, unused = "hydra.run.dir", "hydra.sweep.dir"
+    used, unused = (unused, used) if is_grid else (used, unused)
+    if unused in keys and used not in keys:
+        kind = "a grid" if is_grid else "a single run"
+        raise UsageError(f"{unused} would have no effect on {kind}. Set {used}.")
+
+    for key in map(override_key, first.varied):
+        if _is_under(key, ("hydra/launcher", "hydra.launcher")):
+            raise UsageError(f"{key} has several values, but a grid has one launcher. Give one.")
+    for name, value in _FIXED_LAUNCHER_SETTINGS.items():
+        if first.launcher.get(name, value) != value:
+            raise UsageError(
+                f"hydra.launcher.{name} must be {value}: a job is one task, which runs once. "
+                "Raise hydra.launcher.cpus_per_task or hydra.launcher.timeout_min instead."
+            )
+
+
+def _is_under(key: str, names: Sequence[str]) -> bool:
+    return any(f"{key}.".startswith(f"{name}.") for name in names)
