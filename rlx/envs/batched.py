@@ -13,7 +13,7 @@ from rlx.state import Stateful
 class BatchedEnvs(Stateful, ABC):
     """A subclass supplies the dynamics, and calls `restart` on every env once it is set up."""
 
-    stateful = ("obs", "mask", "ended", "episode_return", "episode_length")
+    stateful: tuple[str, ...] = ("obs", "mask", "ended", "episode_return", "episode_length")
 
     def __init__(self, n_seeds: int, num_envs: int, spaces: Spaces, max_steps: int) -> None:
         shape = (n_seeds, num_envs)

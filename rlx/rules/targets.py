@@ -18,6 +18,8 @@ class NextState:
     mask: np.ndarray  # [S, B, A]
     # Each of these holds its own value only if the rule lists it in `needs`.
     q_online: np.ndarray  # [S, B, A], the values being learned
+    action: np.ndarray | None = None  # [S, B], the action that the agent takes there
+    behaviour: np.ndarray | None = None  # [S, B, A], the chance that it takes each
 
 
 class TargetRule(Part, ABC):
@@ -43,6 +45,35 @@ class Double(TargetRule):
 
     def __call__(self, following: NextState) -> np.ndarray:
         return greedy_weights(following.q_online, following.mask)
+
+
+class Sarsa(TargetRule):
+    """On-policy (Rummery & Niranjan 1994): the action that is in fact taken next."""
+
+    needs = frozenset({"action"})
+
+    def __call__(self, following: NextState) -> np.ndarray:
+        assert following.action is not None
+        return _only(following.action, following.q.shape[2])
+
+
+class Expected(TargetRule):
+    """Expected SARSA (van Seijen et al. 2009): each action by the chance of taking it."""
+
+    needs = frozenset({"behaviour"})
+
+    def __call__(self, following: NextState) -> np.ndarray:
+        assert following.behaviour is not None
+        return following.behaviour
+
+
+@kernel
+def _only(action: np.ndarray, n_actions: int) -> np.ndarray:
+    weights = np.zeros((action.shape[0], action.shape[1], n_actions))
+    for s in range(action.shape[0]):
+        for b in range(action.shape[1]):
+            weights[s, b, action[s, b]] = 1.0
+    return weights
 
 
 @kernel

@@ -49,7 +49,7 @@ class Linear(Approximator):
             )
         self.moments = np.zeros((n_seeds, 2, self.weights.shape[1])) if self.adam else None
         self.adam_steps = np.zeros(n_seeds, np.int64) if self.adam else None
-        self._gradient: np.ndarray | None = None
+        self._gradient: np.ndarray | None = np.zeros(self.weights.shape)  # None: not yet summed
 
     def step_size(self, step: int) -> float:
         return self.lr(step) / self.features.squared_norm

@@ -1,0 +1,5 @@
+# @package _global_
+# q_learning with target=sarsa (Rummery & Niranjan 1994).
+defaults:
+  - q_learning
+  - override /target: sarsa

@@ -1,0 +1,5 @@
+# @package _global_
+# sarsa with eligibility traces.
+defaults:
+  - sarsa
+  - override /traces: auto

@@ -1,0 +1,17 @@
+# @package _global_
+agent:
+  _target_: rlx.agents.online_setup.online_agent
+  gamma: ${tuned.gamma}
+  n_step: 1
+  visits: every
+  horizon: 1000
+  planning_steps: 0
+  policy: null
+  behaviour: null
+
+# For an env with no tuned file.
+tuned:
+  steps: 200000
+  gamma: 0.99
+  prefer: [table, linear, mlp]
+  epsilon: {start: 1.0, end: 0.05, steps: 50000}

@@ -1,0 +1,2 @@
+# Expected SARSA: average over what the exploration would do next. For online agents.
+_target_: rlx.rules.targets.Expected

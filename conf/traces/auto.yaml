@@ -1,0 +1,5 @@
+# Replacing for tables and binary features, otherwise accumulating.
+defaults:
+  - accumulating
+
+kind: auto

@@ -1,0 +1,2 @@
+# No eligibility traces.
+_target_: rlx.values.traces.no_traces

@@ -1,0 +1,262 @@
+"""Eligibility traces: a fading memory of the gradients, so that one error corrects many steps."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from rlx.errors import UsageError
+from rlx.interfaces import Approximator, Part
+from rlx.kernels import kernel
+from rlx.settings import NonNegative, Probability
+from rlx.state import Stateful
+from rlx.values.encodings import Encoded, StateValues
+from rlx.values.linear import Linear, visit_factor
+
+_ACCUMULATING, _REPLACING, _DUTCH = range(3)
+_KINDS = {"accumulating": _ACCUMULATING, "replacing": _REPLACING, "dutch": _DUTCH}
+
+
+@dataclass(slots=True)
+class TraceStep:
+    """One step of every seed, with one row each. The approximator has just done its `forward`."""
+
+    action: np.ndarray  # [S, 1]
+    q: np.ndarray  # [S, 1, A], from that forward pass
+    q_gradient: np.ndarray  # [S, 1, A], the loss's: minus the TD error, at the action taken
+    q_next: np.ndarray  # [S, 1, A], the values of the next state
+    keep: np.ndarray  # [S, 1], the old trace's factor, besides gamma and lambda
+    weight: np.ndarray  # [S, 1], the new gradient's factor
+    ended: np.ndarray  # [S, 1], whether the trace is to be cleared afterwards
+
+
+class Eligibility(Stateful, ABC):
+    """The traces on one approximator's parameters."""
+
+    @abstractmethod
+    def learn(self, now: TraceStep, step: int, active: np.ndarray) -> None:
+        """Fade the traces, add the gradient of the value taken, and move along them."""
+
+
+class Traces(Part):
+    """What the `traces` group builds. A sparse trace that fades below `cutoff` is dropped."""
+
+    def __init__(
+        self,
+        kind: Literal["auto", "accumulating", "replacing", "dutch"],
+        lam: Probability,
+        cutoff: NonNegative = 0.0,
+    ) -> None:
+        self.kind, self.lam, self.cutoff = kind, lam, float(cutoff)
+
+    def on(self, value: Approximator, gamma: float, n_actions: int) -> Eligibility:
+        core, decay = value.inner if isinstance(value, Encoded) else value, float(gamma * self.lam)
+        if not isinstance(core, Linear):
+            features = "binary features" if self.kind == "replacing" else "its features"
+            self._require_accumulating(
+                f"a value that is linear in {features}, and a network is not"
+            )
+        elif not core.sparse_steps:
+            self._require_accumulating("plain optimizer=sgd, without max_grad_norm")
+        else:
+            if not core.features.binary and self.kind == "replacing":
+                raise UsageError(
+                    "traces=replacing resets a trace to 1, which is defined only for binary "
+                    "features, and these are not. Use traces=dutch or accumulating."
+                )
+            if core.counts_visits and self.kind == "dutch":
+                raise UsageError(
+                    "traces=dutch needs one step size for all weights. "
+                    "Set optimizer.visit_power=0, or use traces=accumulating."
+                )
+            kind = _KINDS.get(self.kind, _REPLACING if core.features.binary else _ACCUMULATING)
+            settings = (isinstance(value, StateValues), kind, decay, self.cutoff)
+            return _SparseTraces(core, n_actions, settings)
+        return _DenseTraces(value, decay)
+
+    def _require_accumulating(self, need: str) -> None:
+        if self.kind not in ("auto", "accumulating"):
+            raise UsageError(f"traces={self.kind} needs {need}. Use traces=accumulating.")
+
+
+def no_traces() -> None:
+    """Each error corrects only the value that it belongs to."""
+
+
+class _DenseTraces(Eligibility):
+    """Accumulating traces for any differentiable approximator, under its own optimizer."""
+
+    stateful = ("trace",)
+
+    def __init__(self, value: Approximator, decay: float) -> None:
+        self.value, self.decay = value, decay
+        self.trace = np.zeros_like(value.flat_gradient())
+
+    def learn(self, now: TraceStep, step: int, active: np.ndarray) -> None:
+        self.value.backward(at_actions(now.q, now.action, now.weight))
+        gradient = self.value.flat_gradient()
+        _accumulate(
+            self.trace, gradient, now.q_gradient, now.action, self.decay, now.keep, now.ended
+        )
+        self.value.set_flat_gradient(gradient)
+        self.value.descend(step, active)
+
+
+class _SparseTraces(Eligibility):
+    """A list of the weights whose trace is alive, so a step costs no more than they do."""
+
+    stateful = ("count", "owner", "trace", "place", "q_before")
+
+    def __init__(
+        self, linear: Linear, n_actions: int, settings: tuple[bool, int, float, float]
+    ) -> None:
+        self.linear, self.settings = linear, settings
+        shape = linear.weights.shape
+        self.count = np.zeros(shape[0], np.int64)
+        self.owner, self.trace = np.zeros(shape, np.uint32), np.zeros(shape)  # the list
+        self.place = np.zeros(shape, np.uint32)  # each weight's place in it, from 1; 0 for none
+        self.q_before = np.zeros((shape[0], 1, n_actions))
+
+    def learn(self, now: TraceStep, step: int, active: np.ndarray) -> None:
+        linear = self.linear
+        _follow_traces(
+            linear.weights,
+            linear.matrix.shape[2],
+            linear.positions,
+            linear.values,
+            linear.visits,
+            linear.visit_power,
+            linear.step_size(step),
+            self.count,
+            self.owner,
+            self.trace,
+            self.place,
+            self.q_before,
+            *self.settings,
+            now.action,
+            now.q,
+            now.q_gradient,
+            now.q_next,
+            now.keep,
+            now.weight,
+            now.ended,
+            active,
+        )
+
+
+@kernel
+def at_actions(like: np.ndarray, action: np.ndarray, amount: np.ndarray) -> np.ndarray:
+    """An array [S, B, A] that holds `amount` [S, B] at the actions taken, and zero elsewhere."""
+    spread = np.zeros_like(like)
+    for s in range(action.shape[0]):
+        for b in range(action.shape[1]):
+            spread[s, b, action[s, b]] = amount[s, b]
+    return spread
+
+
+@kernel
+def _accumulate(
+    trace: np.ndarray,
+    gradient: np.ndarray,
+    q_gradient: np.ndarray,
+    action: np.ndarray,
+    decay: float,
+    keep: np.ndarray,
+    ended: np.ndarray,
+) -> None:
+    """Turn the gradient of the value taken into the loss's gradient along the traces."""
+    for s in range(len(trace)):
+        fade, slope = decay * keep[s, 0], q_gradient[s, 0, action[s, 0]]
+        for i in range(trace.shape[1]):
+            eligibility = fade * trace[s, i] + gradient[s, i]
+            gradient[s, i] = slope * eligibility
+            # Tiny traces would become denormal, which slows some processors severalfold.
+            trace[s, i] = 0.0 if ended[s, 0] | (abs(eligibility) < 1e-20) else eligibility
+
+
+@kernel
+def _fade(
+    owner: np.ndarray, trace: np.ndarray, place: np.ndarray, count: int, factor: float, floor: float
+) -> int:
+    """Scale one seed's traces and drop those at or below `floor`. Returns how many remain."""
+    for j in range(count):
+        trace[j] *= factor
+    for j in range(count - 1, -1, -1):
+        if abs(trace[j]) <= floor:
+            count -= 1
+            place[owner[count]], place[owner[j]] = j + 1, 0
+            owner[j], trace[j] = owner[count], trace[count]
+    return count
+
+
+@kernel
+def _follow_traces(
+    weights: np.ndarray,
+    outputs: int,
+    positions: np.ndarray,
+    values: np.ndarray,
+    visits: np.ndarray,
+    visit_power: float,
+    step_size: float,
+    count: np.ndarray,
+    owner: np.ndarray,
+    trace: np.ndarray,
+    place: np.ndarray,
+    q_before: np.ndarray,
+    one_output: bool,
+    kind: int,
+    decay: float,
+    cutoff: float,
+    action: np.ndarray,
+    q: np.ndarray,
+    q_gradient: np.ndarray,
+    q_next: np.ndarray,
+    keep: np.ndarray,
+    weight: np.ndarray,
+    ended: np.ndarray,
+    active: np.ndarray,
+) -> None:
+    """Sutton & Barto, chapter 12. A dutch trace holds the step size, which may then change."""
+    for s in range(len(weights)):
+        if not active[s]:
+            continue
+        a, w, owners, z, places = action[s, 0], weights[s], owner[s], trace[s], place[s]
+        row, output = divmod(0 if one_output else a, outputs)
+        at, x, error = positions[s, row], values[s, row], -q_gradient[s, 0, a]
+        floor = cutoff * step_size if kind == _DUTCH else cutoff
+        n = _fade(owners, z, places, count[s], decay * keep[s, 0], floor)
+
+        gain, push = weight[s, 0], step_size * error
+        if kind == _DUTCH:
+            drift, overlap = q[s, 0, a] - q_before[s, 0, a], 0.0
+            for k in range(len(at)):
+                i = at[k] * outputs + output
+                overlap += x[k] * z[places[i] - 1] if places[i] else 0.0
+                w[i] -= step_size * gain * drift * x[k]
+            gain, push = step_size * gain * (1.0 - overlap), error + drift
+            for other in range(q_next.shape[2]):
+                q_before[s, 0, other] = q_next[s, 0, other]
+
+        for k in range(len(at)):
+            i = at[k] * outputs + output
+            if x[k] == 0.0:
+                continue
+            if not places[i]:
+                owners[n], z[n], places[i] = i, 0.0, n + 1
+                n += 1
+            j = places[i] - 1
+            z[j] = gain * x[k] + (0.0 if kind == _REPLACING else z[j])
+
+        if visit_power:
+            for j in range(n):
+                w[owners[j]] += push * z[j] * visit_factor(visits[s, owners[j]], visit_power)
+        else:
+            for j in range(n):
+                w[owners[j]] += push * z[j]
+
+        if ended[s, 0]:
+            for j in range(n):
+                places[owners[j]] = 0
+            n = 0
+        count[s] = n
