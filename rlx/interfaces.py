@@ -8,11 +8,14 @@ not learn. `step` counts the environment steps that one seed has taken.
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from types import MappingProxyType
 from typing import Any, Protocol
 
 import numpy as np
 
+from rlx.mdp.layout import Layout
+from rlx.mdp.model import Model
 from rlx.spaces import Spaces
 from rlx.state import Stateful
 
@@ -74,6 +77,13 @@ class Task(Part, ABC):
     num_envs: int
     max_steps: int  # the time limit; zero for none
     vectorized: bool  # whether more envs per seed are nearly free to make and step
+    layout: Layout | None = None  # where the states lie, if they form a grid
+    why_no_model = "it has no transition table"
+
+    @cached_property
+    def model(self) -> Model | None:
+        """The transition table, where one is known."""
+        return None
 
     @abstractmethod
     def make(self, seeds: Sequence[int], purpose: str, num_envs: int, max_steps: int) -> Envs:

@@ -18,7 +18,7 @@ class PredictionAgent(OnlineAgent):
     stateful = ("early_errors", "early_episodes")
 
     def compare_with(self, env: Task, policy: FixedPolicy) -> None:
-        n_seeds, model = len(self.updates), getattr(env, "model", None)
+        n_seeds, model = len(self.updates), env.model
         self.early_errors, self.early_episodes = np.zeros(n_seeds), np.zeros(n_seeds, np.int64)
         self.truth = None
         if model is None:

@@ -5,16 +5,22 @@ import json
 import math
 from array import array
 from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import gymnasium
 import numpy as np
 
+import rlx.envs.registry  # noqa: F401
 from rlx.envs.batched import BatchedEnvs
+from rlx.envs.gym_afterstates import declared_by
 from rlx.envs.gym_spaces import Candidates, describe
+from rlx.envs.gym_table import read_layout, read_model
 from rlx.errors import UsageError, missing_extra
-from rlx.interfaces import Task
+from rlx.interfaces import Agent, Arrays, Task
 from rlx.kernels import kernel
+from rlx.mdp.distance import distance_to_optimal
+from rlx.mdp.model import Model, ModelError
 from rlx.settings import Count, Natural
 from rlx.streams import stream_seed
 
@@ -42,10 +48,25 @@ class GymTask(Task):
         self._limit = registered_limit if max_steps is None else max_steps or -1
         with self.make_one() as env:
             # A wrapper may change the observations, so it has to declare afterstates of its own.
-            afterstates = getattr(env if wrappers else env.unwrapped, "afterstates", None)
+            afterstates = getattr(env, "afterstates", None)
+            if not wrappers:
+                afterstates = declared_by(env.unwrapped, id, self.kwargs)
+            self.layout = read_layout(env)
             self.spaces = describe(env.observation_space, env.action_space, candidates, afterstates)
             # The limit counts the bare env's steps, inside the wrappers, so Gymnasium applies it.
             self.max_steps = _time_limit(env)
+
+    @cached_property
+    def model(self) -> Model | None:
+        with self.make_one() as env:
+            try:
+                return read_model(env)
+            except ModelError as error:
+                self.why_no_model = str(error)
+                return None
+
+    def measure(self, agent: Agent) -> Arrays:
+        return distance_to_optimal(agent, self)
 
     def make_one(self, **extra_kwargs: Any) -> gymnasium.Env:
         """One Gymnasium env, with its wrappers."""

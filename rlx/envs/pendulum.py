@@ -34,7 +34,8 @@ def pendulum_task(
     torques = np.linspace(-_TOP_TORQUE, _TOP_TORQUE, candidates).astype(np.float32).astype(float)
     high = np.array([1.0, 1.0, _TOP_SPIN])
     spaces = Spaces((Field.between(-high, high),), tuple([torque] for torque in torques.tolist()))
-    dynamics = Dynamics(spaces, 2, 200, partial(_advance, torques), _restart)
+    region = (-math.pi, -_TOP_SPIN), (math.pi, _TOP_SPIN)
+    dynamics = Dynamics(spaces, 2, 200, partial(_advance, torques), _restart, region, _observe)
     return CompiledTask(dynamics, max_steps, num_envs)
 
 

@@ -215,7 +215,7 @@ class SeparateNetworks(Encoded):
         self.inner.set_flat_gradient(gradient.reshape(len(gradient) * self.n_actions, -1))
 
     def finite(self) -> np.ndarray:
-        return self.inner.finite().reshape(-1, self.n_actions).all(axis=1)
+        return np.asarray(self.inner.finite().reshape(-1, self.n_actions).all(axis=1))
 
     def policy_arrays(self, s: int) -> Arrays:
         return {
@@ -234,5 +234,8 @@ def encoding(name: Actions, spaces: Spaces) -> Encoded | None:
     """None when the approximator itself has an output for each action."""
     if name in ("features", "joint"):
         return ActionInput(spaces, as_category=name == "features")
-    kinds = {"afterstates": AfterstateValues, "networks": SeparateNetworks, "none": StateValues}
-    return kinds[name](spaces) if name in kinds else None
+    if name == "afterstates":
+        return AfterstateValues(spaces)
+    if name == "networks":
+        return SeparateNetworks(spaces)
+    return StateValues(spaces) if name == "none" else None

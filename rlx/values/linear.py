@@ -47,8 +47,8 @@ class Linear(Approximator):
                 "A table or linear value learns by plain SGD or Adam (lr, betas, eps) only. "
                 "Use optimizer=sgd or optimizer=adam, or value=mlp."
             )
-        self.moments = np.zeros((n_seeds, 2, self.weights.shape[1])) if self.adam else None
-        self.adam_steps = np.zeros(n_seeds, np.int64) if self.adam else None
+        self.moments = np.zeros((n_seeds, 2, self.weights.shape[1] if self.adam else 0))
+        self.adam_steps = np.zeros(n_seeds, np.int64)
         self._gradient: np.ndarray | None = np.zeros(self.weights.shape)  # None: not yet summed
 
     def step_size(self, step: int) -> float:
@@ -85,8 +85,8 @@ class Linear(Approximator):
             return
         gradient, max_norm = self.flat_gradient(), self.optimizer.max_grad_norm or math.inf
         if self.adam:
-            state: Any = (self.moments, self.adam_steps)
-            adam(self.weights, gradient, *state, active, self.lr(step), *self.adam, max_norm)
+            lr, counts = self.lr(step), self.adam_steps
+            adam(self.weights, gradient, self.moments, counts, active, lr, *self.adam, max_norm)
         else:
             clip = np.minimum(1.0, max_norm / (np.linalg.norm(gradient, axis=1)[:, None] + 1e-6))
             self.weights[active] -= (self.step_size(step) * clip * gradient)[active]
@@ -104,7 +104,10 @@ class Linear(Approximator):
     def frozen_copy(self) -> "Linear":
         frozen = copy.copy(self)
         frozen._hold(self.matrix.copy())
-        frozen.visits, frozen.moments, frozen.adam_steps = np.zeros(0), None, None
+        frozen.visits, frozen.moments = (
+            self.visits[:, :0],
+            self.moments[:, :, :0],
+        )  # it never learns
         return frozen
 
     def follow(self, source: Approximator, share: float) -> None:

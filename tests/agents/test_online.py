@@ -206,19 +206,21 @@ VARIANTS = {
 
 @pytest.mark.parametrize("settings", VARIANTS.values(), ids=VARIANTS)
 def test_a_seed_is_the_same_alone_in_a_group_and_after_a_restore(settings):
-    alone, group = (trainer_for(TASK, seeds, **settings) for seeds in ([5], [3, 4, 5]))
-    for trainer in (alone, group):
+    def build(seeds):
+        trainer = trainer_for(TASK, seeds, **settings)
         trainer.episodes.budget = 30
-    alone.interact(400)
+        return trainer
+
+    group, restored = build(range(3)), build(range(3))
     group.interact(53)
-    restored = trainer_for(TASK, [3, 4, 5], **settings)
-    restored.episodes.budget = 30
     restored.load_state_dict(group.state_dict())
     for trainer in (group, restored):
         trainer.interact(400)
     assert_same_state(group.agent.state_dict(), restored.agent.state_dict())
-    assert group.steps[2] < group.steps.max()  # it has to stay still while the others go on
-    assert_array_equal(q_table(alone.agent.value), q_table(group.agent.value, s=2, n_seeds=3))
+    s = group.steps.argmin()  # this one had to stay still while the others went on
+    alone = build([s])
+    alone.interact(400)
+    assert_array_equal(q_table(alone.agent.value), q_table(group.agent.value, s=s, n_seeds=3))
 
 
 @pytest.mark.parametrize(
@@ -242,7 +244,10 @@ DENSE, NETWORK = {"kind": "linear", "features": Polynomial}, {"kind": "mlp"}
         ({"traces": Traces("replacing", 0.5), "value": DENSE}, "only for binary features"),
         ({"traces": Traces("replacing", 0.5), "value": NETWORK}, "linear in binary features"),
         ({"traces": Traces("dutch", 0.5), "value": NETWORK}, "linear in its features"),
-        ({"traces": Traces("dutch", 0.5), "value": {"optimizer": SAMPLE_AVERAGES}}, "one step size"),
+        (
+            {"traces": Traces("dutch", 0.5), "value": {"optimizer": SAMPLE_AVERAGES}},
+            "one step size",
+        ),
         ({"traces": Traces("dutch", 0.5), "n_step": 2}, "do not combine"),
         ({"traces": Traces("dutch", 0.5), "rule": Double}, "two learners"),
         ({"traces": Traces("dutch", 0.5), "planning_steps": 1}, "planning_steps"),

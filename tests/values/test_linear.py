@@ -20,7 +20,9 @@ from rlx.values.optimizer import ADAM, SGD, Optimizer
 from tests.online_support import MOVES, value_maker
 
 LINE = (Field.between(np.array([0.0]), np.array([1.0])),)
-SPACES = Spaces(LINE, ([-1.0], [0.0], [1.0]), Afterstates("tests.online_support.slide", LINE, {"cost": 2.0}))
+SPACES = Spaces(
+    LINE, ([-1.0], [0.0], [1.0]), Afterstates("tests.online_support.slide", LINE, {"cost": 2.0})
+)
 OBS = np.random.default_rng(0).random((2, 6, 1), np.float32)
 BOTH = np.ones(2, bool)
 LINEAR_ENCODINGS = ["outputs", "features", "joint", "afterstates", "none"]
@@ -98,14 +100,20 @@ def test_moves_to_the_same_afterstate_share_a_value():
 
 def test_an_afterstate_out_of_range_is_caught_before_it_indexes_a_table():
     cells = (Field.between(0, 1, discrete=True),)
-    spaces = msgspec.structs.replace(SPACES, afterstates=msgspec.structs.replace(SPACES.afterstates, fields=cells))
+    spaces = msgspec.structs.replace(
+        SPACES, afterstates=msgspec.structs.replace(SPACES.afterstates, fields=cells)
+    )
     with pytest.raises(UsageError, match="outside its declared fields"):
         value_maker(spaces, actions="afterstates")([0, 1]).predict(OBS - 1)
 
 
 @pytest.mark.parametrize(
     ("kind", "actions"),
-    [*(("linear", actions) for actions in LINEAR_ENCODINGS), ("mlp", "networks"), ("mlp", "afterstates")],
+    [
+        *(("linear", actions) for actions in LINEAR_ENCODINGS),
+        ("mlp", "networks"),
+        ("mlp", "afterstates"),
+    ],
 )
 def test_policies_load_and_frozen_copies_stay(kind, actions):
     make = value_maker(SPACES, kind, 0.01, TileCoding, actions=actions, initial=1.0)
@@ -149,6 +157,8 @@ def test_dense_steps_equal_those_of_torch(name):
 )
 def test_auto_suits_the_observations(field, kind):
     spaces, optimizer = Spaces((field,), (0, 1)), Optimizer("auto", 0.1)
-    value = auto([0], spaces, optimizer, auto_features, prefer=["table", "linear", "mlp"], hidden=[4])
+    value = auto(
+        [0], spaces, optimizer, auto_features, prefer=["table", "linear", "mlp"], hidden=[4]
+    )
     assert type(value) is kind if kind else value.weights is None
     assert ("value.hidden" in value.ignored) == bool(kind)

@@ -91,7 +91,9 @@ def test_traces_on_a_network_follow_autograd():
     value = {"kind": "mlp", "optimizer": Optimizer(SGD, 0.05)}
     trainer = trainer_for(TASK, (0,), value, Sarsa, Traces("accumulating", LAM))
     arrays = trainer.agent.value.policy_arrays(0)
-    names = [f"network.{layer}.{kind}" for layer in ("hidden.0", "output") for kind in ("weight", "bias")]
+    names = [
+        f"network.{layer}.{kind}" for layer in ("hidden.0", "output") for kind in ("weight", "bias")
+    ]
     w = [torch.tensor(arrays[name], requires_grad=True) for name in names]
     z = [torch.zeros_like(part) for part in w]
 
