@@ -16,7 +16,7 @@ from rlx.tracking.signals import handling_stop_signals
 from rlx.tracking.summary import Summary
 from rlx.training.plan import Plan
 from rlx.training.reports import Progress
-from rlx.training.workers import _serve
+from rlx.training.workers import follow_parent
 
 # Libraries start a thread for each core when they load. A job raises the limit to its `threads`.
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1")
@@ -115,7 +115,7 @@ class JobProcess:
 
 
 def _work(connection: Connection, parent: int) -> None:
-    _serve(parent)
+    follow_parent(parent)
 
     def ask(news: News) -> str | None:
         try:
