@@ -1,7 +1,9 @@
 """rlx's finite problems by id, and building one from its `env.kwargs`."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -55,7 +57,9 @@ def build_problem(id: str, kwargs: Mapping[str, Any]) -> Mdp:
     for name in (name for name, field in fields.items() if field.required and name not in checked):
         raise UsageError(f"{id} needs a {name}. Add env.kwargs.{name}=... to the command.")
     problem = PROBLEMS[id](**checked)
-    return problem.build() if checked.get("path") else _build_once(problem)  # files can change
+    if not (path := checked.get("path")):
+        return _build_once(problem)
+    return replace(problem.build(), files=(Path(path).expanduser(),))  # it may have changed
 
 
 @lru_cache(maxsize=4)

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from rlx.envs.finite.problem import Finite, Mdp, Problem
+from rlx.envs.finite.problem import Mdp, Problem
 from rlx.envs.finite.text_map import parse_map, read_map
 from rlx.errors import UsageError
 from rlx.mdp.layout import DOWN, LEFT, RIGHT, UP, Layout
 from rlx.mdp.model import Model
 from rlx.settings import Probability
+from rlx.values.optimizer import Finite
 
 _MOVES = (UP, RIGHT, DOWN, LEFT)
 

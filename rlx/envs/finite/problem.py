@@ -1,23 +1,20 @@
 """What each of rlx's finite problems supplies."""
 
-import sys
 from dataclasses import dataclass
-from typing import Annotated, ClassVar
+from pathlib import Path
+from typing import ClassVar
 
 import msgspec
 
 from rlx.mdp.layout import Layout
 from rlx.mdp.model import Model
 
-Finite = Annotated[float, msgspec.Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
-
 
 @dataclass(frozen=True, eq=False)
 class Mdp:
-    """A table, and its map if it is a grid."""
-
     model: Model
     layout: Layout | None = None
+    files: tuple[Path, ...] = ()  # those that it was read from
 
 
 class Problem(msgspec.Struct, frozen=True):

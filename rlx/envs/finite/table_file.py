@@ -1,6 +1,7 @@
 """A user's own MDP, of any size, from arrays saved with `numpy.savez`."""
 
 from pathlib import Path
+from typing import Any
 from zipfile import BadZipFile
 
 import numpy as np
@@ -8,7 +9,9 @@ import numpy as np
 from rlx.envs.finite.problem import Mdp, Problem
 from rlx.errors import UsageError
 from rlx.mdp.model import Model, ModelError
+from rlx.spaces import MAX_CATEGORIES
 
+_MOST_PAIRS = 2**28
 _COLUMNS = ("state", "action", "chance", "next_state", "reward", "terminated")
 _REMEDY = (
     f"Save equally long arrays {', '.join(_COLUMNS)} with numpy.savez, one row per outcome, "
@@ -34,7 +37,7 @@ def _read(path: Path) -> dict[str, np.ndarray]:
         return {name: arrays[name] for name in (*_COLUMNS, "start")}
 
 
-def _model(arrays: dict[str, np.ndarray]) -> Model:
+def _model(arrays: dict[str, Any]) -> Model:
     rows = arrays["state"].size
     for name, array in arrays.items():
         if array.dtype.kind not in "biuf" or not np.isfinite(array).all():
@@ -43,4 +46,10 @@ def _model(arrays: dict[str, np.ndarray]) -> Model:
             raise ModelError(f"{name} has the shape {array.shape}")
     highest = max(arrays["state"].max(), arrays["next_state"].max())
     n_states = max(int(highest) + 1, arrays["start"].size)
-    return Model.from_columns((n_states, int(arrays["action"].max()) + 1), **arrays)  # type: ignore[arg-type]
+    n_actions = int(arrays["action"].max()) + 1
+    if n_states > MAX_CATEGORIES or n_states * n_actions > _MOST_PAIRS:
+        raise ModelError(
+            f"{n_states:,} states and {n_actions:,} actions are too many. "
+            "Number them from 0, without gaps"
+        )
+    return Model.from_columns((n_states, n_actions), **arrays)

@@ -8,7 +8,6 @@ from rlx.envs.finite.problem import Mdp
 from rlx.envs.finite.sampler import FiniteEnvs
 from rlx.interfaces import Agent, Arrays, Task
 from rlx.mdp.distance import distance_to_optimal
-from rlx.mdp.model import ModelError
 from rlx.settings import Count, Natural
 from rlx.streams import streams
 
@@ -19,6 +18,7 @@ class FiniteTask(Task):
     def __init__(self, mdp: Mdp, max_steps: int = 0, num_envs: int = 1) -> None:
         self.mdp, self.spaces = mdp, mdp.model.spaces
         self.model, self.layout = mdp.model, mdp.layout
+        self.files = mdp.files
         self.max_steps, self.num_envs = max_steps, num_envs
 
     def make(self, seeds: Sequence[int], purpose: str, num_envs: int, max_steps: int) -> FiniteEnvs:
@@ -39,13 +39,9 @@ def finite_task(
     if id in PROBLEMS and not wrappers:
         limit = PROBLEMS[id].max_steps if max_steps is None else max_steps
         return FiniteTask(build_problem(id, kwargs or {}), limit, num_envs)
-    import rlx.envs.registry  # noqa: F401
     from rlx.envs.gym import GymTask
-    from rlx.envs.gym_table import read_layout, read_model
 
     real = GymTask(id, kwargs, wrappers, max_steps, num_envs)
-    with real.make_one() as env:
-        try:
-            return FiniteTask(Mdp(read_model(env), read_layout(env)), real.max_steps, num_envs)
-        except ModelError:
-            return real
+    if wrappers or real.model is None:
+        return real
+    return FiniteTask(Mdp(real.model, real.layout), real.max_steps, num_envs)

@@ -7,8 +7,8 @@ import numpy as np
 
 from rlx.errors import UsageError
 
-_MARKS, _LEGEND = ".#SGHC", ". (or F) floor, # wall, S start, G goal, H hole, C cliff"
-_SEPARATORS = str.maketrans("", "", " \t\xa0,;")
+_MARKS, _LEGEND = ".#SGHCsghc", ". (or F) floor, # wall, S start, G goal, H hole, C cliff"
+_SEPARATORS = str.maketrans("", "", ' \t\xa0,;"')
 
 
 def read_map(path: str) -> np.ndarray:
@@ -23,7 +23,7 @@ def read_map(path: str) -> np.ndarray:
 
 def parse_map(lines: Sequence[str], source: str) -> np.ndarray:
     """The marks [rows, columns]. Case, blank lines and separators between cells do not matter."""
-    cells = (line.translate(_SEPARATORS).upper().replace("F", ".") for line in lines)
+    cells = (line.translate(_SEPARATORS).replace("F", ".").replace("f", ".") for line in lines)
     rows = {number: row for number, row in enumerate(cells, start=1) if row}
     for number, row in rows.items():
         if unknown := row.lstrip(_MARKS):
@@ -37,7 +37,7 @@ def parse_map(lines: Sequence[str], source: str) -> np.ndarray:
                 f"{source}: line {number} has {len(row)} cells, but line {top} has {width}.\n"
                 "Make them equally long. A space is not a cell: draw floor with a dot."
             )
-    marks = np.array(list(rows.values())).view("U1").reshape(len(rows), width)
+    marks = np.array([row.upper() for row in rows.values()]).view("U1").reshape(len(rows), width)
     if not np.isin(marks, (".", "S")).any():
         raise UsageError(f"{source}: the map has nowhere to stand. Add an S.")
     return marks

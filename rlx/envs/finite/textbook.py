@@ -6,9 +6,10 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta
 
-from rlx.envs.finite.problem import Finite, Mdp, Problem
+from rlx.envs.finite.problem import Mdp, Problem
 from rlx.mdp.model import Model, Outcome
 from rlx.settings import Count, NonNegative, Probability
+from rlx.values.optimizer import Finite
 
 _AtLeastTwo = Annotated[int, Meta(ge=2)]
 

@@ -1,0 +1,10 @@
+# @package _global_
+# The action values of the fixed agent.policy, by sweeps over a transition table.
+defaults:
+  - value_iteration
+
+agent:
+  method: policy_evaluation
+
+trainer:
+  eval_episodes: 0  # the score would be that of the greedy policy, not of agent.policy

@@ -1,0 +1,152 @@
+"""Planning: sweeps over a transition table, which is either known or estimated by counting."""
+
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from rlx.interfaces import Agent, Arrays, Task, Transition
+from rlx.kernels import kernel
+from rlx.mdp.counts import Counts
+from rlx.mdp.model import Model
+from rlx.mdp.paths import UnboundedError
+from rlx.mdp.solvers import Solver
+from rlx.rules.greedy import greedy_actions
+from rlx.streams import streams
+from rlx.values.features.discrete import state_numbers
+from rlx.values.linear import Table
+
+# Values this close, as a share of their size, are stored as ties. Without a discount, a policy
+# that let rounding choose among equally good actions could go round in circles.
+_TIE = 1e-9
+
+
+class Planner(Agent):
+    """Iterates until the residual is within `tolerance`, keeping `value` up to date."""
+
+    interacts, iterates = False, True
+    stateful = ("value", "updates", "residual", "start_value", "converged")
+    value: Table
+
+    def __init__(
+        self, seeds: Sequence[int], value: Table, gamma: float, tolerance: float, budget: int | None
+    ) -> None:
+        self.seeds, self.value, self.gamma = np.asarray(seeds), value, gamma
+        self.tolerance, self.budget = tolerance, budget
+        self.updates = np.zeros(len(seeds), np.int64)
+        self.residual, self.start_value, self.converged = np.full((3, len(seeds)), np.nan)
+        # Each solver, under the first of the seeds that it serves.
+        self.solvers: dict[int, Solver] = {}
+
+    def diagnostics(self, step: int) -> Arrays:
+        names = ("residual", "start_value", "converged")
+        return {name: getattr(self, name).copy() for name in names}
+
+    def state_dict(self) -> dict[str, Any]:
+        solvers = {str(s): solver.state_dict() for s, solver in self.solvers.items()}
+        return super().state_dict() | {"solvers": solvers}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        super().load_state_dict(state)
+        for s, solver in self.solvers.items():
+            solver.load_state_dict(state["solvers"][str(s)])
+
+    def _advance(
+        self, solver: Solver, rows: np.ndarray, served: slice, iteration: int, active: np.ndarray
+    ) -> None:
+        """One iteration for the seeds in `served`. `rows` places each state in the table."""
+        try:
+            residual = solver.iterate()
+        except UnboundedError as error:
+            self._give_up(served, active, f"{error}. Set agent.gamma below 1.")
+            return
+        _store(solver.q, solver.actions, rows, self.value.matrix[served])
+        self.updates[served] += 1
+        self.residual[served] = residual
+        self.start_value[served] = (solver.model.start * solver.v).sum()
+        if solver.within(residual, self.tolerance):
+            self.converged[served], active[served] = 1, False
+        elif iteration == self.budget:
+            remedy = "Raise trainer.iterations or agent.tolerance, or lower agent.gamma."
+            cause = f"the residual is {residual:.3g} after {iteration:,} iterations"
+            self._give_up(served, active, f"{cause}. {remedy}")
+
+    def _give_up(self, served: slice, active: np.ndarray, reason: str) -> None:
+        self.converged[served], active[served] = 0, False
+        whose = f" for seed {self.seeds[served][0]}" if self.interacts else ""
+        print(f"Planning did not converge{whose}: {reason}", file=sys.stderr)
+
+
+class KnownModelPlanner(Planner):
+    """Nothing is random, so one solver serves every seed."""
+
+    def plan_with(self, solver: Solver) -> None:
+        self.solvers = {0: solver}
+        self.rows = state_numbers(solver.model.observations[None], self.value.categories).ravel()
+
+    def iterate(self, iteration: int, active: np.ndarray) -> None:
+        self._advance(self.solvers[0], self.rows, slice(None), iteration, active)
+
+
+class CountingPlanner(Planner):
+    """Acts at random and counts what happens; then each seed plans on its own estimate."""
+
+    interacts = True
+    stateful = ("counts", "random", "planning")
+
+    def plan_with(self, env: Task, make_solver: Callable[[Model], Solver]) -> None:
+        shape = env.spaces.n_states, env.spaces.n_actions
+        self.counts, self.make_solver = Counts(len(self.seeds), env.num_envs, shape), make_solver
+        self.random, self.rows = streams(self.seeds.tolist(), "exploration"), np.arange(shape[0])
+        self.no_preference = np.zeros((len(self.seeds), env.num_envs, shape[1]))
+        self.unbounded: dict[int, UnboundedError] = {}
+        self.planning = False
+
+    def act(self, obs: np.ndarray, mask: np.ndarray, step: int) -> np.ndarray:
+        return greedy_actions(self.no_preference, mask, self.random)
+
+    def observe(self, transition: Transition, step: int, active: np.ndarray) -> None:
+        t, categories = transition, self.value.categories
+        state, following = (state_numbers(obs, categories)[:, :, 0] for obs in (t.obs, t.next_obs))
+        self.counts.add(state, t.action, following, t.reward, t.terminated, t.ended, active)
+
+    def iterate(self, iteration: int, active: np.ndarray) -> None:
+        if not self.planning:
+            self._estimate()
+        for s in np.flatnonzero(active).tolist():
+            if s in self.unbounded:
+                remedy = "Raise trainer.steps, or set agent.gamma below 1."
+                reason = f"by its counts, {self.unbounded[s]}. {remedy}"
+                self._give_up(slice(s, s + 1), active, reason)
+            else:
+                self._advance(self.solvers[s], self.rows, slice(s, s + 1), iteration, active)
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        self.counts.load_state_dict(state["counts"])
+        self.solvers = {}
+        if state["planning"]:
+            self._estimate()
+        super().load_state_dict(state)
+
+    def _estimate(self) -> None:
+        self.planning = True
+        for s, model in enumerate(self.counts.models()):
+            try:
+                self.solvers[s] = self.make_solver(model)
+            except UnboundedError as error:
+                self.unbounded[s] = error
+
+
+@kernel
+def _store(q: np.ndarray, actions: np.ndarray, rows: np.ndarray, tables: np.ndarray) -> None:
+    """Actions without a value are put below the rest, so that they lose even with no mask."""
+    for state in range(len(q) - 1, -1, -1):  # of states that look alike, the first is kept
+        worst, best = np.inf, -np.inf
+        for a in range(q.shape[1]):
+            if actions[state, a]:
+                worst, best = min(worst, q[state, a]), max(best, q[state, a])
+        for a in range(q.shape[1] if worst <= best else 0):
+            value = q[state, a] if actions[state, a] else worst - max(1.0, abs(worst))
+            for s in range(len(tables)):
+                tables[s, rows[state], a] = best if best - value <= _TIE * abs(best) else value
