@@ -1,2 +1,2 @@
 # No eligibility traces.
-_target_: rlx.values.traces.no_traces
+_target_: rlx.values.traces.NoTraces

@@ -18,7 +18,7 @@ from rlx.settings import Count, Natural, Probability
 from rlx.streams import stream_seed
 from rlx.values.encodings import StateValues
 from rlx.values.pair import Pair
-from rlx.values.traces import Traces
+from rlx.values.traces import NoTraces, Traces
 
 
 def online_agent(
@@ -26,7 +26,7 @@ def online_agent(
     env: Task,
     value: Approximator,
     loss: Huber,
-    traces: Traces | None,
+    traces: Traces | NoTraces | None,
     make_value: Callable[..., Approximator],
     # A run's stored config lacks the groups that it did not use.
     make_target: Callable[[], TargetRule] | None = None,
@@ -42,7 +42,7 @@ def online_agent(
     behaviour: Chances | None = None,
 ) -> OnlineAgent:
     """Control, or with `policy` the prediction of that policy's values."""
-    whole = n_step == "episode"
+    whole, traces = n_step == "episode", None if isinstance(traces, NoTraces) else traces
     _check(env, traces, n_step != 1, planning_steps > 0, policy is not None, behaviour is not None)
     state_values = isinstance(value, StateValues)
     aim: Aim

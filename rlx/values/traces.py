@@ -80,7 +80,7 @@ class Traces(Part):
             raise UsageError(f"traces={self.kind} needs {need}. Use traces=accumulating.")
 
 
-def no_traces() -> None:
+class NoTraces(Part):
     """Each error corrects only the value that it belongs to."""
 
 

@@ -1,0 +1,76 @@
+"""MushroomRL's Q-learning on cliff walking and SARSA(lambda) on mountain car, keeping every step.
+
+The envs are bare Python, which is faster than its Gym and FiniteMDP wrappers.
+"""
+
+import json
+import math
+import sys
+import time
+
+import numpy as np
+from mushroom_rl.algorithms.value import QLearning, SARSALambdaContinuous
+from mushroom_rl.approximators.parametric import LinearApproximator
+from mushroom_rl.core import Core, Environment, MDPInfo
+from mushroom_rl.features import Features
+from mushroom_rl.features.tiles import Tiles
+from mushroom_rl.policy import EpsGreedy
+from mushroom_rl.utils.callbacks import CollectDataset
+from mushroom_rl.utils.parameters import Parameter
+from mushroom_rl.utils.spaces import Box, Discrete
+
+
+class Cliff(Environment):
+    def __init__(self):
+        super().__init__(MDPInfo(Discrete(48), Discrete(4), 1.0, np.inf))
+
+    def reset(self, state=None):
+        self.row, self.column = 3, 0
+        return np.array([36])
+
+    def step(self, action):
+        down, right = ((-1, 0), (0, 1), (1, 0), (0, -1))[action[0]]
+        self.row, self.column = min(max(self.row + down, 0), 3), min(max(self.column + right, 0), 11)
+        if self.row == 3 and 0 < self.column < 11:
+            return self.reset(), -100.0, False, {}
+        cell = 12 * self.row + self.column
+        return np.array([cell]), -1.0, cell == 47, {}
+
+
+class MountainCar(Environment):
+    def __init__(self):
+        space = Box(np.array([-1.2, -0.07]), np.array([0.6, 0.07]))
+        super().__init__(MDPInfo(space, Discrete(3), 1.0, np.inf))
+
+    def reset(self, state=None):
+        self.x, self.v = np.random.uniform(-0.6, -0.4), 0.0
+        return np.array([self.x, self.v])
+
+    def step(self, action):
+        push = 0.001 * (int(action[0]) - 1) - 0.0025 * math.cos(3 * self.x)
+        self.v = min(max(self.v + push, -0.07), 0.07)
+        self.x = min(max(self.x + self.v, -1.2), 0.6)
+        if self.x == -1.2:
+            self.v = 0.0
+        return np.array([self.x, self.v]), -1.0, self.x >= 0.5, {}
+
+
+settings = json.loads(sys.argv[1])
+np.random.seed(0)
+policy = EpsGreedy(Parameter(settings["epsilon"]))
+if settings["env"] == "cliff_walking":
+    env = Cliff()
+    agent = QLearning(env.info, policy, Parameter(settings["lr"]))
+else:
+    env = MountainCar()
+    space = env.info.observation_space
+    features = Features(tilings=Tiles.generate(8, [8, 8], space.low, space.high))
+    shape = {"input_shape": (features.size,), "output_shape": (3,), "n_actions": 3}
+    lr = Parameter(settings["lr"] / 8)
+    agent = SARSALambdaContinuous(
+        env.info, policy, LinearApproximator, lr, settings["lam"], features, shape
+    )
+core = Core(agent, env, callbacks_fit=[CollectDataset()])
+started = time.perf_counter()
+core.learn(n_steps=settings["steps"], n_steps_per_fit=1, quiet=True)
+print(json.dumps({"train_seconds": time.perf_counter() - started, "steps": settings["steps"]}))
