@@ -7,7 +7,7 @@ defaults:
   - family: replay
   - value: auto
   - features: auto
-  - optional traces: none
+  - traces: none
   - optional data: table
   - target: max
   - loss: squared

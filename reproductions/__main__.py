@@ -1,7 +1,6 @@
 """Run the studies, and print each result beside the published one."""
 
 import argparse
-import contextlib
 import itertools
 from datetime import datetime
 from importlib import import_module
@@ -22,18 +21,13 @@ numbers = itertools.count()
 
 
 def train(*overrides):
-    """`rlx.run`, with its output sent to a log file."""
+    """`rlx.run`, quietly and without W&B."""
     directory = (home / f"{study}-{next(numbers)}").as_posix()
     places = [f"hydra.{kind}.dir={directory}" for kind in ("run", "sweep")]
-    with (
-        (home / "log.txt").open("a", encoding="utf-8") as log,
-        contextlib.redirect_stdout(log),
-        contextlib.redirect_stderr(log),
-    ):
-        return rlx.run([*overrides, "logger=none", *places])
+    return rlx.run([*overrides, "logger=none", *places], quiet=True, report=False)
 
 
-print(f"Runs and their log go to {home}\n")
+print(f"Runs go to {home}\n")
 print("| study | figure | published | rlx | |\n|---|---|---|---|---|")
 unexplained = 0
 for study in options.studies or studies:

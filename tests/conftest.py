@@ -20,6 +20,6 @@ def train(tmp_path):
         directory = tmp_path / f"run{next(numbers)}"
         places = [f"hydra.{kind}.dir='{directory}'" for kind in ("run", "sweep")]
         logger = [] if any(item.startswith("logger") for item in overrides) else ["logger=none"]
-        return rlx.run([*overrides, *logger, *places], **options)
+        return rlx.run([*overrides, *logger, *places], **{"report": False} | options)
 
     return run

@@ -16,7 +16,7 @@ LAYERS = [
     {"analysis", "tracking", "policy"},
     {"training"},
     {"agents"},
-    {"data", "envs", "replay", "values", "rules"},
+    {"data", "fitting", "envs", "replay", "values", "rules"},
 ]
 MODULES = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
 

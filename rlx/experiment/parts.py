@@ -139,6 +139,10 @@ def _target(group: str, node: Mapping[str, Any]) -> tuple[Callable[..., Any], di
         from rlx.values.torch_network import module_network
 
         return module_network, {"module": target, **settings}
+    if group == "value" and hasattr(target, "get_params"):  # a scikit-learn estimator
+        from rlx.fitting.estimator import estimator
+
+        return estimator, {"model": target, **settings}
     return target, settings
 
 
