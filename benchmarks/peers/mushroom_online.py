@@ -1,6 +1,6 @@
 """MushroomRL's Q-learning on cliff walking and SARSA(lambda) on mountain car, keeping every step.
 
-The envs are bare Python, which is faster than its Gym and FiniteMDP wrappers.
+The cliff is a table in its FiniteMDP, as ours is a table. The car is bare Python, without Gym.
 """
 
 import json
@@ -12,6 +12,7 @@ import numpy as np
 from mushroom_rl.algorithms.value import QLearning, SARSALambdaContinuous
 from mushroom_rl.approximators.parametric import LinearApproximator
 from mushroom_rl.core import Core, Environment, MDPInfo
+from mushroom_rl.environments import FiniteMDP
 from mushroom_rl.features import Features
 from mushroom_rl.features.tiles import Tiles
 from mushroom_rl.policy import EpsGreedy
@@ -20,21 +21,14 @@ from mushroom_rl.utils.parameters import Parameter
 from mushroom_rl.utils.spaces import Box, Discrete
 
 
-class Cliff(Environment):
-    def __init__(self):
-        super().__init__(MDPInfo(Discrete(48), Discrete(4), 1.0, np.inf))
-
-    def reset(self, state=None):
-        self.row, self.column = 3, 0
-        return np.array([36])
-
-    def step(self, action):
-        down, right = ((-1, 0), (0, 1), (1, 0), (0, -1))[action[0]]
-        self.row, self.column = min(max(self.row + down, 0), 3), min(max(self.column + right, 0), 11)
-        if self.row == 3 and 0 < self.column < 11:
-            return self.reset(), -100.0, False, {}
-        cell = 12 * self.row + self.column
-        return np.array([cell]), -1.0, cell == 47, {}
+def cliff_walking():
+    chance, reward = np.zeros((2, 48, 4, 48))
+    for cell in range(47):  # the goal has no outcomes, which ends an episode there
+        for action, (down, right) in enumerate(((-1, 0), (0, 1), (1, 0), (0, -1))):
+            after = 12 * min(max(cell // 12 + down, 0), 3) + min(max(cell % 12 + right, 0), 11)
+            after, paid = (36, -100) if 36 < after < 47 else (after, -1)
+            chance[cell, action, after], reward[cell, action, after] = 1, paid
+    return FiniteMDP(chance, reward, np.eye(48)[36], gamma=1.0)
 
 
 class MountainCar(Environment):
@@ -59,7 +53,7 @@ settings = json.loads(sys.argv[1])
 np.random.seed(0)
 policy = EpsGreedy(Parameter(settings["epsilon"]))
 if settings["env"] == "cliff_walking":
-    env = Cliff()
+    env = cliff_walking()
     agent = QLearning(env.info, policy, Parameter(settings["lr"]))
 else:
     env = MountainCar()

@@ -2,4 +2,4 @@
 _target_: rlx.values.traces.Traces
 kind: accumulating
 lam: ${oc.select:tuned.lam,0.8}
-cutoff: 1e-6
+cutoff: 1e-4

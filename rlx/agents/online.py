@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rlx.agents.aims import Aim
+from rlx.agents.fused_update import count_updates, fuse, note_ends
 from rlx.agents.returns import Returns
 from rlx.interfaces import Agent, Approximator, Arrays, Task, Transition
 from rlx.kernels import kernel
@@ -48,6 +49,8 @@ class OnlineAgent(Agent):
         # SARSA takes the action that it bootstrapped from, unless a new episode has begun.
         self.plans_ahead, self.planned = "action" in aim.needs, np.zeros(shape, np.int64)
         self.fresh, self.any_fresh = np.ones(len(seeds), bool), True
+        shared = (self.gamma, self.updates, self.fresh, self.ratio)
+        self.fused = None if returns else fuse(value, loss, traces, shared)
 
     def act(self, obs: np.ndarray, mask: np.ndarray, step: int) -> np.ndarray:
         if not self.plans_ahead:
@@ -60,28 +63,23 @@ class OnlineAgent(Agent):
         return self.planned
 
     def observe(self, transition: Transition, step: int, active: np.ndarray) -> None:
-        t, learner, returns = transition, self.learner, self.returns
-        learner.observe(t.obs, active)
-        self.any_fresh = _note_ends(t.terminated, t.ended, self.gamma, self.discount, self.fresh)
+        t, returns = transition, self.returns
+        if not self.fused:
+            self.learner.observe(t.obs, active)
+            self.any_fresh = note_ends(t.terminated, t.ended, self.gamma, self.discount, self.fresh)
         if returns is not None:
             returns.push(t, self.ratio, active)
             if not returns.rounds and self.aim.needs <= {"behaviour"}:  # nothing is drawn below
                 return
         following, weights = self.look_ahead(t.next_obs, t.next_mask, step)
-        if returns is not None:
+        if self.fused:
+            self.any_fresh = self.fused(t, weights, following.q, step, active)
+        elif returns is None:
+            self._learn_from_step(t, weights, following.q, step, active)
+        else:
             for obs, action, reward, discount, weight, due in returns.updates():
                 target = bootstrap(reward, discount, weights, following.q)
                 self.update(obs, action, target, weight, step, due)
-        else:
-            target = bootstrap(t.reward, self.discount, weights, following.q)
-            if self.traces is None:
-                self.update(t.obs, t.action, target, self.weight, step, active)
-            else:
-                q, q_gradient, _ = self._error(t.obs, t.action, target, self.ones, active)
-                now = TraceStep(
-                    t.action, q, q_gradient, following.q, self.ratio, self.weight, t.ended
-                )
-                self.traces.learn(now, step, active)
         if following.action is not None:
             self.planned = following.action
 
@@ -116,6 +114,17 @@ class OnlineAgent(Agent):
         rates = {name: np.full(len(self.updates), x) for name, x in self.aim.rates(step).items()}
         return self.loss.diagnostics() | rates
 
+    def _learn_from_step(
+        self, t: Transition, weights: np.ndarray, q_next: np.ndarray, step: int, active: np.ndarray
+    ) -> None:
+        target = bootstrap(t.reward, self.discount, weights, q_next)
+        if self.traces is None:
+            self.update(t.obs, t.action, target, self.weight, step, active)
+        else:
+            q, q_gradient, _ = self._error(t.obs, t.action, target, self.ones, active)
+            now = TraceStep(t.action, q, q_gradient, q_next, self.ratio, self.weight, t.ended)
+            self.traces.learn(now, step, active)
+
     def _error(
         self,
         obs: np.ndarray,
@@ -128,7 +137,7 @@ class OnlineAgent(Agent):
         q = self.learner.forward(obs)
         if self.learner.counts_visits:
             self.learner.count_visits(at_actions(q, action, 1.0 * active[:, None]))
-        _count(self.updates, active)
+        count_updates(self.updates, active)
         return q, *self.loss(q, action, target, weight)
 
 
@@ -155,17 +164,6 @@ class DynaAgent(OnlineAgent):
 
 
 @kernel
-def _note_ends(
-    terminated: np.ndarray, ended: np.ndarray, gamma: float, discount: np.ndarray, fresh: np.ndarray
-) -> bool:
-    any_fresh = False
-    for s in range(len(fresh)):
-        discount[s, 0], fresh[s] = 0.0 if terminated[s, 0] else gamma, ended[s, 0]
-        any_fresh |= fresh[s]
-    return any_fresh
-
-
-@kernel
 def _take_where(
     which: np.ndarray, new: np.ndarray, action: np.ndarray, before: np.ndarray, random: np.ndarray
 ) -> None:
@@ -174,9 +172,3 @@ def _take_where(
             action[s, 0] = new[s, 0]
         else:
             random[s] = before[s]
-
-
-@kernel
-def _count(updates: np.ndarray, active: np.ndarray) -> None:
-    for s in range(len(updates)):
-        updates[s] += active[s]

@@ -25,7 +25,7 @@ class Huber(Part):
         self, q: np.ndarray, action: np.ndarray, target: np.ndarray, weight: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """The gradient [S, B, A] of the weighted mean loss, and the TD errors [S, B]."""
-        return _huber(q, action, target, weight, self.delta, self.totals)
+        return huber(q, action, target, weight, self.delta, self.totals)
 
     def diagnostics(self) -> Arrays:
         """Means over the rows seen since the last call."""
@@ -43,7 +43,7 @@ class Squared(Huber):
 
 
 @kernel
-def _huber(
+def huber(
     q: np.ndarray,
     action: np.ndarray,
     target: np.ndarray,

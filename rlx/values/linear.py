@@ -55,20 +55,18 @@ class Linear(Approximator):
         return self.lr(step) / self.features.squared_norm
 
     def predict(self, obs: np.ndarray) -> np.ndarray:
-        return _weighted_sums(self.matrix, *self.features(obs))
+        return weighted_sums(self.matrix, *self.features(obs))
 
     def forward(self, obs: np.ndarray) -> np.ndarray:
         self.positions, self.values = self.features(obs)
-        return _weighted_sums(self.matrix, self.positions, self.values)
+        return weighted_sums(self.matrix, self.positions, self.values)
 
     def backward(self, q_gradient: np.ndarray) -> None:
         self._q_gradient, self._gradient = q_gradient, None
 
     def count_visits(self, visited: np.ndarray) -> None:
         present, everyone = (self.values != 0.0) * 1.0, np.ones(len(visited), bool)
-        _add_gradient(
-            self.visits, self.positions, present, visited, 1.0, self.visits, 0.0, everyone
-        )
+        add_gradient(self.visits, self.positions, present, visited, 1.0, self.visits, 0.0, everyone)
 
     def flat_gradient(self) -> np.ndarray:
         if self._gradient is None:
@@ -132,7 +130,7 @@ class Linear(Approximator):
     def _add_gradient(
         self, total: np.ndarray, factor: float, visit_power: float, active: np.ndarray
     ) -> None:
-        _add_gradient(
+        add_gradient(
             total,
             self.positions,
             self.values,
@@ -182,7 +180,7 @@ def _look_up(matrix: np.ndarray, obs: np.ndarray, categories: np.ndarray) -> np.
 
 
 @kernel
-def _weighted_sums(matrix: np.ndarray, positions: np.ndarray, values: np.ndarray) -> np.ndarray:
+def weighted_sums(matrix: np.ndarray, positions: np.ndarray, values: np.ndarray) -> np.ndarray:
     q = np.empty((positions.shape[0], positions.shape[1], matrix.shape[2]))
     for s in range(positions.shape[0]):
         for b in range(positions.shape[1]):
@@ -195,7 +193,7 @@ def _weighted_sums(matrix: np.ndarray, positions: np.ndarray, values: np.ndarray
 
 
 @kernel
-def _add_gradient(
+def add_gradient(
     total: np.ndarray,
     positions: np.ndarray,
     values: np.ndarray,

@@ -15,6 +15,7 @@ from rlx.values.encodings import Encoded, StateValues
 from rlx.values.linear import Linear, visit_factor
 
 _ACCUMULATING, _REPLACING, _DUTCH = range(3)
+_FADED_SHARE = 0.125  # of a list of traces, before they are dropped from it
 _KINDS = {"accumulating": _ACCUMULATING, "replacing": _REPLACING, "dutch": _DUTCH}
 
 
@@ -72,7 +73,7 @@ class Traces(Part):
                 )
             kind = _KINDS.get(self.kind, _REPLACING if core.features.binary else _ACCUMULATING)
             settings = (isinstance(value, StateValues), kind, decay, self.cutoff)
-            return _SparseTraces(core, n_actions, settings)
+            return SparseTraces(core, n_actions, settings)
         return _DenseTraces(value, decay)
 
     def _require_accumulating(self, need: str) -> None:
@@ -103,7 +104,7 @@ class _DenseTraces(Eligibility):
         self.value.descend(step, active)
 
 
-class _SparseTraces(Eligibility):
+class SparseTraces(Eligibility):
     """A list of the weights whose trace is alive, so a step costs no more than they do."""
 
     stateful = ("count", "owner", "trace", "place", "q_before")
@@ -111,16 +112,16 @@ class _SparseTraces(Eligibility):
     def __init__(
         self, linear: Linear, n_actions: int, settings: tuple[bool, int, float, float]
     ) -> None:
-        self.linear, self.settings = linear, settings
-        shape = linear.weights.shape
+        self.linear, shape = linear, linear.weights.shape
         self.count = np.zeros(shape[0], np.int64)
         self.owner, self.trace = np.zeros(shape, np.uint32), np.zeros(shape)  # the list
         self.place = np.zeros(shape, np.uint32)  # each weight's place in it, from 1; 0 for none
         self.q_before = np.zeros((shape[0], 1, n_actions))
+        self.arguments = (self.count, self.owner, self.trace, self.place, self.q_before, *settings)
 
     def learn(self, now: TraceStep, step: int, active: np.ndarray) -> None:
         linear = self.linear
-        _follow_traces(
+        follow_traces(
             linear.weights,
             linear.matrix.shape[2],
             linear.positions,
@@ -128,12 +129,6 @@ class _SparseTraces(Eligibility):
             linear.visits,
             linear.visit_power,
             linear.step_size(step),
-            self.count,
-            self.owner,
-            self.trace,
-            self.place,
-            self.q_before,
-            *self.settings,
             now.action,
             now.q,
             now.q_gradient,
@@ -142,6 +137,7 @@ class _SparseTraces(Eligibility):
             now.weight,
             now.ended,
             active,
+            *self.arguments,
         )
 
 
@@ -177,21 +173,24 @@ def _accumulate(
 
 @kernel
 def _fade(
-    owner: np.ndarray, trace: np.ndarray, place: np.ndarray, count: int, factor: float, floor: float
+    owner: np.ndarray, trace: np.ndarray, place: np.ndarray, s: int, n: int, by: float, floor: float
 ) -> int:
-    """Scale one seed's traces and drop those at or below `floor`. Returns how many remain."""
-    for j in range(count):
-        trace[j] *= factor
-    for j in range(count - 1, -1, -1):
-        if abs(trace[j]) <= floor:
-            count -= 1
-            place[owner[count]], place[owner[j]] = j + 1, 0
-            owner[j], trace[j] = owner[count], trace[count]
-    return count
+    """Scale a seed's `n` traces and drop those at or below `floor`. Returns how many remain."""
+    faded = 0
+    for j in range(n):
+        trace[s, j] *= by
+        faded += abs(trace[s, j]) <= floor
+    # Unlike the loop above, this one cannot be vectorised, so it waits until it has enough to do.
+    for j in range(n - 1 if _FADED_SHARE * n <= faded else -1, -1, -1):
+        if abs(trace[s, j]) <= floor:
+            n -= 1
+            place[s, owner[s, n]], place[s, owner[s, j]] = j + 1, 0
+            owner[s, j], trace[s, j] = owner[s, n], trace[s, n]
+    return n
 
 
 @kernel
-def _follow_traces(
+def follow_traces(
     weights: np.ndarray,
     outputs: int,
     positions: np.ndarray,
@@ -199,6 +198,14 @@ def _follow_traces(
     visits: np.ndarray,
     visit_power: float,
     step_size: float,
+    action: np.ndarray,
+    q: np.ndarray,
+    q_gradient: np.ndarray,
+    q_next: np.ndarray,
+    keep: np.ndarray,
+    weight: np.ndarray,
+    ended: np.ndarray,
+    active: np.ndarray,
     count: np.ndarray,
     owner: np.ndarray,
     trace: np.ndarray,
@@ -208,55 +215,44 @@ def _follow_traces(
     kind: int,
     decay: float,
     cutoff: float,
-    action: np.ndarray,
-    q: np.ndarray,
-    q_gradient: np.ndarray,
-    q_next: np.ndarray,
-    keep: np.ndarray,
-    weight: np.ndarray,
-    ended: np.ndarray,
-    active: np.ndarray,
 ) -> None:
     """Sutton & Barto, chapter 12. A dutch trace holds the step size, which may then change."""
+    floor = cutoff * step_size if kind == _DUTCH else cutoff
     for s in range(len(weights)):
         if not active[s]:
             continue
-        a, w, owners, z, places = action[s, 0], weights[s], owner[s], trace[s], place[s]
-        row, output = divmod(0 if one_output else a, outputs)
-        at, x, error = positions[s, row], values[s, row], -q_gradient[s, 0, a]
-        floor = cutoff * step_size if kind == _DUTCH else cutoff
-        n = _fade(owners, z, places, count[s], decay * keep[s, 0], floor)
+        a = action[s, 0]
+        row, output = (0, a) if outputs > 1 else (0 if one_output else a, 0)
+        n = _fade(owner, trace, place, s, count[s], decay * keep[s, 0], floor)
 
+        error = -q_gradient[s, 0, a]
         gain, push = weight[s, 0], step_size * error
         if kind == _DUTCH:
             drift, overlap = q[s, 0, a] - q_before[s, 0, a], 0.0
-            for k in range(len(at)):
-                i = at[k] * outputs + output
-                overlap += x[k] * z[places[i] - 1] if places[i] else 0.0
-                w[i] -= step_size * gain * drift * x[k]
+            for k in range(positions.shape[2]):
+                i, x = positions[s, row, k] * outputs + output, values[s, row, k]
+                overlap += x * trace[s, place[s, i] - 1] if place[s, i] else 0.0
+                weights[s, i] -= step_size * gain * drift * x
             gain, push = step_size * gain * (1.0 - overlap), error + drift
             for other in range(q_next.shape[2]):
                 q_before[s, 0, other] = q_next[s, 0, other]
 
-        for k in range(len(at)):
-            i = at[k] * outputs + output
-            if x[k] == 0.0:
+        for k in range(positions.shape[2]):
+            i, x = positions[s, row, k] * outputs + output, values[s, row, k]
+            if x == 0.0:
                 continue
-            if not places[i]:
-                owners[n], z[n], places[i] = i, 0.0, n + 1
+            if not place[s, i]:
+                owner[s, n], trace[s, n], place[s, i] = i, 0.0, n + 1
                 n += 1
-            j = places[i] - 1
-            z[j] = gain * x[k] + (0.0 if kind == _REPLACING else z[j])
+            j = place[s, i] - 1
+            trace[s, j] = gain * x + (0.0 if kind == _REPLACING else trace[s, j])
 
-        if visit_power:
-            for j in range(n):
-                w[owners[j]] += push * z[j] * visit_factor(visits[s, owners[j]], visit_power)
-        else:
-            for j in range(n):
-                w[owners[j]] += push * z[j]
+        for j in range(n if visit_power else 0):
+            factor = visit_factor(visits[s, owner[s, j]], visit_power)
+            weights[s, owner[s, j]] += push * trace[s, j] * factor
+        for j in range(0 if visit_power else n):
+            weights[s, owner[s, j]] += push * trace[s, j]
 
-        if ended[s, 0]:
-            for j in range(n):
-                places[owners[j]] = 0
-            n = 0
-        count[s] = n
+        for j in range(n if ended[s, 0] else 0):
+            place[s, owner[s, j]] = 0
+        count[s] = 0 if ended[s, 0] else n

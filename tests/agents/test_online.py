@@ -263,3 +263,13 @@ DENSE, NETWORK = {"kind": "linear", "features": Polynomial}, {"kind": "mlp"}
 def test_what_does_not_combine_is_refused_with_the_reason(settings, reason):
     with pytest.raises(UsageError, match=reason):
         trainer_for(TASK, **settings)
+
+
+@pytest.mark.parametrize("name", ["sarsa", "watkins", "true online"])
+def test_the_fused_update_equals_the_general_one(name):
+    fused, general = (trainer_for(TASK, range(3), **VARIANTS[name]) for _ in range(2))
+    assert fused.agent.fused
+    general.agent.fused = None
+    for trainer in (fused, general):
+        trainer.interact(200)
+    assert_same_state(fused.state_dict(), general.state_dict())

@@ -143,5 +143,5 @@ def test_the_cutoff_bounds_the_work_and_barely_moves_the_result():
         runs[-1].interact(500)
     exact, cut = (trainer.agent for trainer in runs)
     steps_to_fade = np.ceil(np.log(1e-6) / np.log(GAMMA * 0.3))
-    assert cut.traces.count[0] <= 8 * steps_to_fade < exact.traces.count[0]
+    assert cut.traces.count[0] <= 10 * steps_to_fade < exact.traces.count[0]
     assert_allclose(cut.value.weights, exact.value.weights, atol=1e-5)
