@@ -1,10 +1,16 @@
 """Learning from minibatches of remembered transitions: DQN and its relatives."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
 
+from rlx.data.coverage import Coverage, describe
+from rlx.data.log import Log
+from rlx.data.prefill import prefill
+from rlx.data.support import Supported, separates_states
+from rlx.envs.none import NoEnv
 from rlx.errors import UsageError
 from rlx.interfaces import Agent, Approximator, Arrays, Task, Transition
 from rlx.replay.memory import Replay
@@ -17,10 +23,13 @@ from rlx.settings import Count, Fraction, Natural, Probability
 
 
 class ReplayAgent(Agent):
-    """Deep Q-learning (Mnih et al. 2015), with every choice left to a part."""
+    """Deep Q-learning (Mnih et al. 2015), with every choice left to a part.
+
+    Logged data fills the replay before the first step. With no env, each iteration stands for a
+    step at which the agent trains.
+    """
 
     stateful = ("value", "target_value", "loss", "replay", "exploration", "window", "updates")
-    value: Approximator
 
     def __init__(
         self,
@@ -31,6 +40,7 @@ class ReplayAgent(Agent):
         loss: Huber,
         replay: Replay,
         exploration: Exploration,
+        data: Log | None = None,
         *,
         gamma: Probability,
         n_step: Count,
@@ -47,7 +57,18 @@ class ReplayAgent(Agent):
                 "agent.target_network=none leaves target=double no second network, which makes "
                 "it target=max. Use target=max, or agent.target_network=frozen or soft."
             )
-        self.value, self.rule, self.loss = value, target, loss
+        if target.needs - {"q_online"}:
+            raise UsageError(
+                "This target rule follows the policy that is acting now, but replayed transitions "
+                "came from older ones. Use target=max or double, or agent=sarsa."
+            )
+        if value.counts_visits:
+            raise UsageError(
+                "optimizer.visit_power counts visits, which replay repeats. "
+                "Use an online agent, or set it to 0."
+            )
+        self.value = self.network = value
+        self.rule, self.loss = target, loss
         self.replay, self.exploration, self.gamma = replay, exploration, gamma
         self.target_value = None if target_network == "none" else value.frozen_copy()
         self.window = NStep(len(seeds), env.num_envs, env.spaces, n_step, gamma)
@@ -61,35 +82,39 @@ class ReplayAgent(Agent):
             for key, kind in (("agent.target_every", "frozen"), ("agent.tau", "soft"))
             if kind != target_network
         }
+        self._iteration = 0
+        self._coverage: list[Coverage] = []
+        if data is not None:
+            self._take_in(data, env, n_step)
 
     def act(self, obs: np.ndarray, mask: np.ndarray, step: int) -> np.ndarray:
-        return self.exploration.choose(self.value.predict(obs), mask, step)
+        return self.exploration.choose(self.network.predict(obs), mask, step)
 
     def observe(self, transition: Transition, step: int, active: np.ndarray) -> None:
-        self.value.observe(transition.obs, active)
+        self.network.observe(transition.obs, active)
         self.replay.add(self.window.push(transition, active))
         # Going through the steps one by one keeps every period the same for any number of envs.
         for tick in range(step - self.num_envs + 1, step + 1):
-            if tick >= self.learning_starts and tick % self.train_every == 0:
-                for _ in range(self.updates_per_event):
-                    self.update(tick, active)
-            if self.target_network == "frozen" and tick % self.target_every == 0:
-                self._move_target(1.0)
+            self._tick(tick, tick >= self.learning_starts and tick % self.train_every == 0, active)
+
+    def iterate(self, iteration: int, active: np.ndarray) -> None:
+        self._iteration = iteration
+        self._tick(iteration, True, active)
 
     def update(self, step: int, active: np.ndarray) -> None:
         """One gradient step on one minibatch."""
         batch = self.batch
         slots = self.replay.sample(batch, step, active)
 
-        q_next = (self.target_value or self.value).predict(batch.next_obs)
-        q_online = self.value.predict(batch.next_obs) if "q_online" in self.rule.needs else q_next
+        q_next = (self.target_value or self.network).predict(batch.next_obs)
+        q_online = self.network.predict(batch.next_obs) if "q_online" in self.rule.needs else q_next
         weights = self.rule(NextState(q_next, batch.next_mask, q_online))
         target = bootstrap(batch.reward, batch.discount, weights, q_next)
 
-        q = self.value.forward(batch.obs)
+        q = self.network.forward(batch.obs)
         q_gradient, td_error = self.loss(q, batch.action, target, batch.weight)
-        self.value.backward(q_gradient)
-        self.value.descend(step, batch.filled)
+        self.network.backward(q_gradient)
+        self.network.descend(step, batch.filled)
 
         self.replay.note_errors(slots, td_error, batch.filled)
         self.updates += batch.filled
@@ -97,10 +122,33 @@ class ReplayAgent(Agent):
             self._move_target(self.tau)
 
     def diagnostics(self, step: int) -> Arrays:
-        rates = self.exploration.rates(step) | self.replay.rates(step)
+        rates = self.exploration.rates(step) if self.interacts else {}
+        rates |= self.replay.rates(step or self._iteration)
         per_seed = {name: np.full(len(self.updates), rate) for name, rate in rates.items()}
         return self.loss.diagnostics() | per_seed
 
+    def coverage(self) -> list[Coverage]:
+        return self._coverage
+
+    def _take_in(self, data: Log, env: Task, n_step: int) -> None:
+        logged, n_seeds = data.transitions(env.spaces), len(self.updates)
+        self._coverage = [describe(logged, env.spaces, self.gamma, data)] * n_seeds
+        if isinstance(env, NoEnv):
+            self.interacts, self.iterates = False, True
+            by_state = separates_states(self.network, env.spaces)
+            self.value = supported = Supported(self.network, n_seeds, env.spaces, by_state)
+            masks = [supported.restrict(s, logged) for s in range(n_seeds)]
+            logged = replace(logged, next_mask=masks[0])
+            keys = ("exploration", "agent.learning_starts", "agent.train_every")
+            self.ignored = {**self.ignored, **dict.fromkeys(keys, "env=none takes no steps")}
+        prefill(self.replay, self.network, logged, n_seeds, n_step, self.gamma)
+
+    def _tick(self, tick: int, trains: bool, active: np.ndarray) -> None:
+        for _ in range(self.updates_per_event if trains else 0):
+            self.update(tick, active)
+        if self.target_network == "frozen" and tick % self.target_every == 0:
+            self._move_target(1.0)
+
     def _move_target(self, share: float) -> None:
         assert self.target_value is not None
-        self.target_value.follow(self.value, share)
+        self.target_value.follow(self.network, share)

@@ -8,6 +8,7 @@ from rlx.analysis.intervals import mean_interval
 from rlx.training.reports import Progress
 
 STEP_AXIS, ITERATION_AXIS = "env_steps", "iteration"
+_MOST_ACTIONS_LOGGED = 32
 
 
 def across_seeds(progress: Progress) -> dict[str, float]:
@@ -25,6 +26,14 @@ def across_seeds(progress: Progress) -> dict[str, float]:
         metrics, values = report.diagnostics["metric"], report.diagnostics["value"]
         for metric in np.unique(metrics):
             row[f"learner/{metric}"] = float(values[metrics == metric].mean())
+    if coverages := list(report.coverage.values()):
+        for name in ("rows", "episodes", "terminals", "logged_return"):
+            row[f"data/{name}"] = float(np.mean([getattr(found, name) for found in coverages]))
+        for action in list(coverages[0].actions)[:_MOST_ACTIONS_LOGGED]:
+            row[f"data/action/{action}"] = float(np.mean([c.actions[action] for c in coverages]))
+    for name, per_seed in report.estimates.items():
+        if name != "seed":
+            row |= with_interval(f"estimate/{name}", per_seed)
     return row
 
 

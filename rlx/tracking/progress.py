@@ -9,7 +9,9 @@ import numpy as np
 from tqdm import tqdm
 
 from rlx.analysis.intervals import mean_interval, t_interval
+from rlx.data.coverage import Coverage
 from rlx.interfaces import Arrays
+from rlx.tracking.data_lines import coverage_lines, estimate_lines
 from rlx.tracking.listener import Listener
 from rlx.tracking.summary import Summary
 from rlx.training.plan import Plan
@@ -26,6 +28,7 @@ class ProgressDisplay(Listener):
         self.plan = plan
         self._final: Arrays = {}
         self._unit = ""
+        self._coverage: list[Coverage] = []
         self._bar: tqdm | None = None
 
     def start(self, directory: Path, summary: Summary) -> None:
@@ -36,9 +39,14 @@ class ProgressDisplay(Listener):
         self._began = self._line_time = time.monotonic()
 
     def update(self, progress: Progress) -> None:
-        evaluations = progress.report.evaluations
-        if evaluations and evaluations["final"].all():
-            self._final = evaluations
+        report = progress.report
+        coverage = list(report.coverage.values())
+        if coverage and coverage != self._coverage:
+            self._coverage = coverage
+            tqdm.write("\n".join(coverage_lines(coverage)), file=sys.stderr)
+        if report.evaluations and report.evaluations["final"].all():
+            self._final = report.evaluations
+        if self._final or coverage or report.estimates:
             return
         unit, done, total = self._position(progress)
         if unit != self._unit:
@@ -88,14 +96,22 @@ class ProgressDisplay(Listener):
 
 
 def closing_summary(directory: Path, summary: Summary, final: Arrays, episodes: int) -> str:
-    work = f"{summary.steps:,} steps and {summary.updates:,} updates"
+    work = f"{summary.steps:,} steps and " * bool(summary.steps) + f"{summary.updates:,} updates"
     lines = [f"{summary.status.capitalize()} after {work} in {summary.train_seconds:.1f} s"]
     if final:
         lines.append("Score: " + score_line(final["return"], final["return_std"][0], episodes))
+    if summary.estimates:
+        lines += estimate_lines(summary.estimates, summary.coverage[0]["logged_discounted_return"])
     if summary.diverged:
         seeds = ", ".join(f"{seed} (by step {step:,})" for seed, step in summary.diverged.items())
-        lines.append(f"Diverged, and scored as they stand: seeds {seeds}. Lower optimizer.lr.")
-    lines += [f"Run:   {directory}", f"Next:  rlx eval {shlex.quote(str(directory))}"]
+        fitted = "ridge" in summary.config["agent"]
+        remedy = "Lower agent.gamma, or choose another value." if fitted else "Lower optimizer.lr."
+        lines.append(f"Diverged, and scored as they stand: seeds {seeds}. {remedy}")
+    lines.append(f"Run:   {directory}")
+    if summary.choices.get("env") == "none":
+        lines.append(f"Next:  in Python, rlx.load({str(directory)!r}).act(observation)")
+    else:
+        lines.append(f"Next:  rlx eval {shlex.quote(str(directory))}")
     if len(summary.seeds) == 1 and final:
         again = [item for item in summary.overrides if not item.startswith(("seeds=", "hydra."))]
         lines.append(f"       {shlex.join(['rlx', *again, 'seeds=10'])}")

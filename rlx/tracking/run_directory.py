@@ -5,6 +5,7 @@ import time
 from contextlib import ExitStack
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from rlx.interfaces import Arrays
@@ -60,7 +61,11 @@ class RunDirectory(Listener):
         )
         if report.evaluations and report.evaluations["final"].all():
             summary.eval_returns = report.evaluations["return"].tolist()
-        if time.monotonic() > self._summary_due:
+        if report.coverage:
+            summary.coverage = msgspec.to_builtins(list(report.coverage.values()))
+        if report.estimates:
+            summary.estimates = {k: v.tolist() for k, v in report.estimates.items() if k != "seed"}
+        if report.coverage or time.monotonic() > self._summary_due:
             self._write_summary()
 
     def close(self, summary: Summary) -> None:

@@ -25,6 +25,8 @@ class Summary(msgspec.Struct, kw_only=True):
     train_seconds: float = 0.0
     eval_returns: list[float] = []
     diverged: dict[int, int] = {}
+    coverage: list[dict[str, Any]] = []
+    estimates: dict[str, list[float | None]] = {}
     started: str
     overrides: list[str]
     choices: dict[str, str]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rlx.training.plan import Plan
+from rlx.training.plan import Pause, Plan
 from rlx.training.reports import Progress, Report
 from rlx.training.workers import Workers
 
@@ -18,7 +18,9 @@ class Course:
 
     def train(self) -> Iterator[Progress]:
         for pauses in (self.plan.interaction_pauses(), self.plan.iteration_pauses()):
-            for pause in pauses:
+            for index, pause in enumerate(pauses):
+                if index == 0 and (survey := self.workers.advance(Pause(pause.unit))[0]).coverage:
+                    yield self._progress(survey)
                 report, seconds = self.workers.advance(pause)
                 self.train_seconds += seconds
                 paused = time.perf_counter()

@@ -5,10 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rlx.data.coverage import Coverage, LearnsFromData
+from rlx.envs.none import NoEnv
 from rlx.interfaces import Agent, Arrays, Task
 from rlx.kernels import compile_seconds
 from rlx.state import Stateful
 from rlx.training.evaluation import evaluate
+from rlx.training.offline import estimate
 from rlx.training.plan import Pause, Plan
 from rlx.training.reports import Report, concatenate
 from rlx.training.trainer import Trainer
@@ -25,9 +28,12 @@ class Group(Stateful):
         self.diverged = np.zeros(len(seeds), bool)
         self.unlogged = np.zeros(len(seeds), bool)  # active at some time since the last log
         self.evaluation_seconds = 0.0
+        self._covered_at: int | None = None  # the step of the last report of coverage
 
     def advance(self, pause: Pause) -> Report:
         trainer = self.trainer
+        if pause.count == 0:
+            return Report(self._standing(), {}, {}, {}, self._new_coverage())
         if pause.unit == "iteration" and trainer.iteration == 0:
             trainer.active[:] = ~self.diverged  # wakes the seeds that have had their episodes
         self.unlogged |= trainer.active
@@ -41,16 +47,22 @@ class Group(Stateful):
         if self.unlogged.any() and (pause.log or not trainer.active.any()):
             diagnostics = self._diagnostics(pause)
             self._retire_diverged()
-        if pause.evaluate and trainer.active.any():
+        if pause.evaluate and trainer.active.any() and not isinstance(self.task, NoEnv):
             evaluations = self._evaluate(f"eval/{pause.unit}/{pause.count}", trainer.active)
         episodes = trainer.episodes.take(np.asarray(self.seeds))
         return Report(self._standing(), episodes, diagnostics, evaluations)
 
     def final_evaluation(self) -> Report:
         self._retire_diverged()
+        if isinstance(self.task, NoEnv):
+            assert self.plan.iterations
+            estimates = estimate(self.agent, self.task, self.plan.iterations)
+            return Report(
+                self._standing(), {}, {}, {}, {}, {"seed": np.array(self.seeds)} | estimates
+            )
         everyone = np.ones(len(self.seeds), bool)
         evaluations = self._evaluate("final", everyone) if self.plan.eval_episodes else {}
-        return Report(self._standing(), {}, {}, evaluations)
+        return Report(self._standing(), {}, {}, evaluations, self._new_coverage())
 
     def policies(self) -> dict[int, Arrays]:
         return {seed: self.agent.value.policy_arrays(s) for s, seed in enumerate(self.seeds)}
@@ -71,6 +83,12 @@ class Group(Stateful):
             "diverged": self.diverged.copy(),
         }
 
+    def _new_coverage(self) -> dict[int, Coverage]:
+        if not isinstance(self.agent, LearnsFromData) or self._covered_at == self.trainer.step:
+            return {}
+        self._covered_at = self.trainer.step
+        return dict(zip(self.seeds, self.agent.coverage(), strict=False))
+
     def _retire_diverged(self) -> None:
         self.diverged |= ~self.agent.value.finite()
         self.trainer.active &= ~self.diverged
@@ -81,7 +99,7 @@ class Group(Stateful):
         learning = trainer.active if pause.unit == "step" else self.unlogged
         for metrics, which in (
             (self.agent.diagnostics(trainer.step), learning),
-            (self.task.measure(self.agent), self.unlogged),
+            (self.task.measure(self.agent) | self.agent.measure(), self.unlogged),
         ):
             for metric, values in metrics.items():
                 table = position | {"metric": np.full(len(values), metric), "value": values}

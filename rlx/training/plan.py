@@ -8,19 +8,19 @@ from typing import Literal
 from rlx.errors import UsageError
 from rlx.settings import Count, Natural
 
-_LOGS_PER_RUN, _EVALUATIONS_PER_RUN, _MOST_ITERATION_LOGS = 100, 10, 1000
+_LOGS_PER_RUN, _EVALUATIONS_PER_RUN, _MOST_ITERATION_LOGS = 100, 10, 10_000
 # With a budget of episodes the number of steps is unknown; these periods assume this many.
 _ASSUMED_STEPS = 100_000
 
 
 @dataclass(frozen=True)
 class Pause:
-    """A point at which every seed waits while the run reports."""
+    """A point at which every seed waits while the run reports. A phase begins at count zero."""
 
     unit: Literal["step", "iteration"]
-    count: int
-    log: bool
-    evaluate: bool
+    count: int = 0
+    log: bool = False
+    evaluate: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,11 @@
 """What training hands to its listeners. A table is a dict of equally long columns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from rlx.data.coverage import Coverage
 from rlx.interfaces import Arrays
 
 
@@ -17,6 +18,8 @@ class Report:
     episodes: Arrays  # seed, episode, step, return, length
     diagnostics: Arrays  # seed, step, iteration, metric, value
     evaluations: Arrays  # seed, step, iteration, final, return, return_std, length, capped
+    coverage: dict[int, Coverage] = field(default_factory=dict)  # of each seed's batch
+    estimates: Arrays = field(default_factory=dict)  # seed, and what a run with no env estimates
 
     @classmethod
     def merge(cls, reports: Sequence["Report"]) -> "Report":
@@ -26,6 +29,8 @@ class Report:
             concatenate([report.episodes for report in reports], order=("step", "seed")),
             concatenate([report.diagnostics for report in reports], order=("seed",)),
             concatenate([report.evaluations for report in reports], order=("seed",)),
+            {seed: found for report in reports for seed, found in report.coverage.items()},
+            concatenate([report.estimates for report in reports], order=("seed",)),
         )
 
 

@@ -25,7 +25,7 @@ class Trainer(Stateful):
     def interact(self, until_step: int) -> None:
         agent, envs, active, step = self.agent, self.envs, self.active, self.step
         assert envs is not None
-        num_envs, running = envs.obs.shape[1], active.any()
+        num_envs, running = envs.obs.shape[1], bool(active.any())
         while running and step < until_step:
             action = agent.act(envs.obs, envs.mask, step)
             transition = envs.step(action, active)

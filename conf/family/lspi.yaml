@@ -1,0 +1,10 @@
+# @package _global_
+defaults:
+  - fitted
+
+agent:
+  method: least_squares
+
+tuned:
+  iterations: 20
+  prefer: [table, linear]

@@ -1,0 +1,6 @@
+# @package _global_
+defaults:
+  - lspi
+
+tuned:
+  iterations: 1

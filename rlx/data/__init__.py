@@ -1,0 +1,1 @@
+"""Logged transitions: reading, writing and describing them."""

@@ -1,0 +1,1 @@
+"""Fitting values to a whole batch: regression and least-squares TD."""
