@@ -26,7 +26,7 @@ class Planner(Agent):
     """Iterates until the residual is within `tolerance`, keeping `value` up to date."""
 
     interacts, iterates = False, True
-    stateful = ("value", "updates", "residual", "start_value", "converged")
+    stateful: tuple[str, ...] = ("value", "updates", "residual", "start_value", "converged")
     value: Table
 
     def __init__(

@@ -51,7 +51,7 @@ def read_layout(env: gymnasium.Env) -> Layout | None:
     if env.observation_space != bare.observation_space or env.action_space != bare.action_space:
         return None
     if isinstance(bare, FrozenLakeEnv):
-        marks = bare.desc.astype("U1")
+        marks = np.array(bare.desc, "U1")
         marks[~np.isin(marks, ("S", "G", "H"))] = "."
         return Layout(marks, (LEFT, DOWN, RIGHT, UP))
     if isinstance(bare, CliffWalkingEnv):

@@ -18,7 +18,7 @@ _ROUNDING = 1e-13  # relative gains below this are not improvements
 class Solver(Stateful, ABC):
     """Holds `v` [N], and `q` [N, A] for the `actions` that are legal and have finite values."""
 
-    stateful = ("v", "q")
+    stateful: tuple[str, ...] = ("v", "q")
 
     def __init__(self, model: Model, gamma: float, in_place: bool = False) -> None:
         self.model, self.gamma, self.in_place = model, gamma, in_place

@@ -1,6 +1,6 @@
 """Blackjack from an infinite deck, by the rules and with the observations of Blackjack-v1."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 from itertools import product
@@ -71,7 +71,7 @@ class Blackjack(Problem, frozen=True):
         for (hand, shown), state in states.items():
             if hand.total > 21:
                 continue
-            payoffs: dict[float, float] = Counter()
+            payoffs: dict[float, float] = defaultdict(float)
             for card, chance in _DECK.items():
                 bust = hand.plus(card).total > 21
                 yield state, _HIT, chance, states[hand.plus(card), shown], -float(bust), bust
