@@ -1,6 +1,6 @@
 """The transition table `P` of a Gymnasium env, where it can be trusted."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -9,8 +9,9 @@ from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 from gymnasium.spaces import Discrete
 
 from rlx.envs.gym_spaces import describe
+from rlx.envs.gym_view import GymView
 from rlx.mdp.layout import DOWN, LEFT, RIGHT, UP, Layout
-from rlx.mdp.model import Model, ModelError, Outcome
+from rlx.mdp.model import Model, ModelError
 
 _RESETS, _TRIAL_STEPS = 1000, 2000
 _KNOWN_TO_FOLLOW_P = (CliffWalkingEnv, FrozenLakeEnv, TaxiEnv)
@@ -25,22 +26,20 @@ _HARMLESS_WRAPPERS = (
 def read_model(env: gymnasium.Env) -> Model:
     """`P[state][action]` lists (chance, next state, reward, terminated). Raises ModelError."""
     bare: Any = env.unwrapped
+    if isinstance(bare, GymView) and bare.task.model is not None:
+        _check_nothing_bypasses_p(env)
+        return bare.task.model
     states, actions = bare.observation_space, bare.action_space
     if not (hasattr(bare, "P") and isinstance(states, Discrete) and isinstance(actions, Discrete)):
         raise ModelError("it has no table P over Discrete observations and actions")
     _check_nothing_bypasses_p(env)
-    first_state, first_action = int(states.start), int(actions.start)
-    mask = None
-    if callable(getattr(bare, "action_mask", None)):
-        mask = np.array([bare.action_mask(first_state + s) for s in range(states.n)], bool)
-    try:
-        outcomes = np.array(list(_outcomes(bare.P, first_state, first_action)), float)
-    except (TypeError, ValueError):
-        raise ModelError(
-            "P[state][action] is not a list of (chance, next state, reward, terminated)"
-        ) from None
+    outcomes = _outcomes(bare)
+    if bare.spec is not None:
+        with gymnasium.make(bare.spec) as another:
+            if not np.array_equal(outcomes, _outcomes(another.unwrapped), equal_nan=True):
+                raise ModelError("its table P is different each time that it is made")
     shape, spaces = (int(states.n), int(actions.n)), describe(states, actions)
-    model = Model.from_outcomes(shape, outcomes, _start(env), mask=mask, spaces=spaces)
+    model = Model.from_outcomes(shape, outcomes, _start(env), mask=_mask(bare), spaces=spaces)
     if type(bare) not in _KNOWN_TO_FOLLOW_P:
         _check_by_playing(env, model)
     return model
@@ -50,6 +49,8 @@ def read_layout(env: gymnasium.Env) -> Layout | None:
     bare = env.unwrapped
     if env.observation_space != bare.observation_space or env.action_space != bare.action_space:
         return None
+    if isinstance(bare, GymView):
+        return bare.task.layout
     if isinstance(bare, FrozenLakeEnv):
         marks = np.array(bare.desc, "U1")
         marks[~np.isin(marks, ("S", "G", "H"))] = "."
@@ -74,12 +75,30 @@ def _entries(table: Any) -> Any:
     return table.items() if isinstance(table, Mapping) else enumerate(table)
 
 
-def _outcomes(table: Any, first_state: int, first_action: int) -> Iterator[Outcome]:
-    for state, row in _entries(table):
-        for action, outcomes in _entries(row):
-            for chance, after, reward, terminated in outcomes:
-                pair = state - first_state, action - first_action
-                yield *pair, chance, after - first_state, reward, terminated
+def _outcomes(bare: Any) -> np.ndarray:
+    first_state, first_action = bare.observation_space.start, bare.action_space.start
+    try:
+        rows = [
+            (state - first_state, action - first_action, chance, after - first_state, reward, ends)
+            for state, row in _entries(bare.P)
+            for action, outcomes in _entries(row)
+            for chance, after, reward, ends in outcomes
+        ]
+        return np.array(rows, float)
+    except (TypeError, ValueError):
+        raise ModelError(
+            "P[state][action] is not a list of (chance, next state, reward, terminated)"
+        ) from None
+
+
+def _mask(bare: Any) -> np.ndarray | None:
+    """From a method `action_mask(state)`, like Taxi's."""
+    states = bare.observation_space
+    try:
+        rows = [bare.action_mask(int(states.start) + s) for s in range(states.n)]
+        return np.array(rows, bool).reshape(states.n, bare.action_space.n)
+    except (AttributeError, TypeError, ValueError):
+        return None
 
 
 def _start(env: Any) -> np.ndarray:
@@ -100,19 +119,18 @@ def _check_by_playing(env: Any, model: Model) -> None:
     observation, info = env.reset(seed=0)
     for _ in range(_TRIAL_STEPS):
         state = observation - first_state
-        legal = np.ravel(info.get("action_mask", model.offered[state] | True)).astype(bool)
-        if not (0 <= state < model.n_states and np.array_equal(legal, model.mask[state])):
+        legal = np.ravel(info.get("action_mask", model.mask[state])).astype(bool)
+        if not (legal.any() and np.array_equal(legal, model.mask[state])):
             raise ModelError(f"its table P and its action_mask differ in state {observation}")
         action = int(random.choice(np.flatnonzero(legal)))
-        after, _, terminated, truncated, info = outcome = env.step(action + first_action)
+        after, reward, terminated, truncated, info = env.step(action + first_action)
         pair = state * model.n_actions + action
         rows = slice(model.first[pair], model.first[pair + 1])
-        listed = (model.next_state[rows] == after - first_state) & np.isclose(
-            model.reward[rows], outcome[1]
-        )
-        if not (listed & (model.terminated[rows] == terminated)).any():
+        same = model.next_state[rows] == after - first_state
+        same &= np.isclose(model.reward[rows], reward) & (model.terminated[rows] == terminated)
+        if not same.any():
             raise ModelError(
-                f"action {action + first_action} in state {observation} gave "
-                f"{outcome[:3]} as (state, reward, terminated), which its table P does not list"
+                f"action {action + first_action} in state {observation} gave state {after}, reward "
+                f"{reward} and terminated={terminated}, which its table P does not list"
             )
         observation, info = env.reset() if terminated or truncated else (after, info)

@@ -52,7 +52,11 @@ class Model:
 
     @classmethod
     def from_outcomes(
-        cls, shape: tuple[int, int], outcomes: Iterable[Outcome], start: Any, **details: Any
+        cls,
+        shape: tuple[int, int],
+        outcomes: Iterable[Outcome] | np.ndarray,
+        start: Any,
+        **details: Any,
     ) -> "Model":
         columns = np.array(list(outcomes), float).reshape(-1, 6).T
         state, action, chance, next_state, reward, terminated = columns

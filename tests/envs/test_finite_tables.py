@@ -68,6 +68,7 @@ def test_every_state_and_action_is_sampled_as_gymnasium_lists_it(name, kwargs):
         ("Taxi-v4", {"wrappers": [gymnasium.wrappers.NormalizeReward]}, "NormalizeReward"),
         ("tests.table_envs:Corridor-v0", {"kwargs": {"toll": 1}}, "which its table P does not"),
         ("tests.table_envs:Corridor-v0", {"kwargs": {"chance": 0.9}}, "sum to 0.9, not 1"),
+        ("FrozenLake-v1", {"kwargs": {"map_name": None}}, "different each time"),
         ("Blackjack-v1", {}, "no table P"),
     ],
 )
@@ -134,6 +135,7 @@ def test_ours_pass_gymnasiums_checker(name):
     check_env(env.unwrapped)
     compiled, real = finite_task(name, kwargs), GymTask(name, kwargs)
     assert (compiled.spaces, compiled.max_steps) == (real.spaces, real.max_steps)
+    np.testing.assert_array_equal(compiled.model.chance, real.model.chance)
 
 
 def test_through_gymnasium_an_episode_ends_where_the_table_says():

@@ -10,8 +10,7 @@ from rlx.envs.finite.text_map import parse_map, read_map
 from rlx.errors import UsageError
 from rlx.mdp.layout import DOWN, LEFT, RIGHT, UP, Layout
 from rlx.mdp.model import Model
-from rlx.settings import Probability
-from rlx.values.optimizer import Finite
+from rlx.settings import Finite, Probability
 
 _MOVES = (UP, RIGHT, DOWN, LEFT)
 

@@ -1,5 +1,6 @@
 """Reading a grid that is drawn as text."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -7,8 +8,8 @@ import numpy as np
 
 from rlx.errors import UsageError
 
-_MARKS, _LEGEND = ".#SGHCsghc", ". (or F) floor, # wall, S start, G goal, H hole, C cliff"
-_SEPARATORS = str.maketrans("", "", ' \t\xa0,;"')
+_LEGEND = "Draw with . (or F) floor, # wall, S start, G goal, H hole, C cliff."
+_SEPARATOR = re.compile(r" *[,;\t] *|\s")
 
 
 def read_map(path: str) -> np.ndarray:
@@ -23,21 +24,27 @@ def read_map(path: str) -> np.ndarray:
 
 def parse_map(lines: Sequence[str], source: str) -> np.ndarray:
     """The marks [rows, columns]. Case, blank lines and separators between cells do not matter."""
-    cells = (line.translate(_SEPARATORS).replace("F", ".").replace("f", ".") for line in lines)
-    rows = {number: row for number, row in enumerate(cells, start=1) if row}
-    for number, row in rows.items():
-        if unknown := row.lstrip(_MARKS):
-            raise UsageError(f"{source}: line {number} has {unknown[0]!r}.\nDraw with {_LEGEND}.")
+    drawn = (_row(line, f"{source}: line {number}") for number, line in enumerate(lines, start=1))
+    rows = {number: row for number, row in enumerate(drawn, start=1) if row}
     if not rows:
-        raise UsageError(f"{source}: the map is empty.\nDraw with {_LEGEND}.")
+        raise UsageError(f"{source}: the map is empty.\n{_LEGEND}")
     top, width = next((number, len(row)) for number, row in rows.items())
     for number, row in rows.items():
         if len(row) != width:
             raise UsageError(
                 f"{source}: line {number} has {len(row)} cells, but line {top} has {width}.\n"
-                "Make them equally long. A space is not a cell: draw floor with a dot."
+                "Make them equally long. A blank is not a cell: draw floor with a dot."
             )
-    marks = np.array([row.upper() for row in rows.values()]).view("U1").reshape(len(rows), width)
+    marks = np.array(list(rows.values())).view("U1").reshape(len(rows), width)
     if not np.isin(marks, (".", "S")).any():
         raise UsageError(f"{source}: the map has nowhere to stand. Add an S.")
     return marks
+
+
+def _row(line: str, place: str) -> str:
+    if unknown := re.search(r'[^.#SGHCFsghcf\s,;"]', line):
+        raise UsageError(f"{place} has {unknown[0]!r}.\n{_LEGEND}")
+    cells = _SEPARATOR.split(line.replace('"', "").rstrip(",;\t ").strip())
+    if len(cells) > 1 and any(len(cell) != 1 for cell in cells):
+        raise UsageError(f"{place} has a gap.\nA blank is not a cell: draw floor with a dot.")
+    return "".join(cells).upper().replace("F", ".")

@@ -8,8 +8,7 @@ from msgspec import Meta
 
 from rlx.envs.finite.problem import Mdp, Problem
 from rlx.mdp.model import Model, Outcome
-from rlx.settings import Count, NonNegative, Probability
-from rlx.values.optimizer import Finite
+from rlx.settings import Count, Finite, NonNegative, Probability
 
 _AtLeastTwo = Annotated[int, Meta(ge=2)]
 
