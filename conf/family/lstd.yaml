@@ -4,3 +4,4 @@ defaults:
 
 tuned:
   iterations: 1
+  lam: 0.0

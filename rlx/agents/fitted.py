@@ -20,6 +20,7 @@ from rlx.interfaces import Agent, Arrays, QFunction, Task, Transition
 from rlx.rules.exploration import EpsilonGreedy, Exploration
 from rlx.rules.targets import TargetRule
 from rlx.settings import Count, NonNegative, Positive, Probability
+from rlx.values.traces import NoTraces, Traces
 
 _METRICS = ("q", "value_change", "policy_change")
 
@@ -40,6 +41,7 @@ class FittedAgent(Agent):
         env: Task,
         make_value: Callable[..., QFunction],
         target: TargetRule,
+        traces: Traces | NoTraces,
         make_exploration: Callable[[], Exploration] | None = None,
         data: Log | None = None,
         *,
@@ -50,7 +52,6 @@ class FittedAgent(Agent):
         fit_every: Count | Literal["episode"] | None,
         fits: Count,
         hints: Hints,
-        lam: Probability = 0.0,
     ) -> None:
         if fit_every and isinstance(env, NoEnv):
             raise UsageError("agent.fit_every grows the batch, which needs an env. Set it to null.")
@@ -61,7 +62,7 @@ class FittedAgent(Agent):
         self.logged = data.transitions(env.spaces) if data else None
 
         values = [make_value(seeds=[seed]) for seed in seeds]
-        make_fit, ignored = choose_method(method, values[0], gamma, ridge, lam)
+        make_fit, ignored = choose_method(method, values[0], gamma, ridge, traces)
         self.learners = [
             Learner(seed, value, make_value, make_fit, target)
             for seed, value in zip(seeds, values, strict=True)

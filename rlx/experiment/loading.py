@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from rlx.data.policy import TablePolicy, check_fits_env
 from rlx.data.support import SUPPORT, Supported
 from rlx.errors import UsageError
 from rlx.experiment.parts import Parts
+from rlx.experiment.table_policy import TablePolicy, check_fits_env
 from rlx.interfaces import QFunction, Task
 from rlx.policy import Policy
 from rlx.spaces import Spaces

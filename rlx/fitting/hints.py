@@ -7,10 +7,9 @@ import numpy as np
 
 from rlx.data.transitions import Transitions
 from rlx.errors import UsageError
-from rlx.settings import Natural
+from rlx.settings import Finite, Natural
 from rlx.spaces import Spaces
 from rlx.streams import generator
-from rlx.values.optimizer import Finite
 
 
 class Hints(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

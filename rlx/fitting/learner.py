@@ -58,9 +58,8 @@ class Learner(Stateful):
         q_next = q_choosing = self.fit.q_next
         if self.halves is not None:
             q_next, q_choosing = self._crossed_values()
-        following = NextState(q_next[None], self.fit.rows.next_mask[None], q_choosing[None])
-        if "action" in self.rule.needs:
-            following.action = self.next_action[None]
+        mask = self.fit.rows.next_mask
+        following = NextState(q_next[None], mask[None], q_choosing[None], self.next_action[None])
         before, self.weights = self.weights, self.rule(following)[0]
 
         change = self.fit.iterate(self.weights, q_next)

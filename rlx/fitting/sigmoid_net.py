@@ -10,11 +10,10 @@ from rlx.fitting import rprop_kernels as kernels
 from rlx.fitting.fit import Regressor
 from rlx.fitting.per_seed import per_seed
 from rlx.interfaces import Arrays, QFunction
-from rlx.settings import Count, Positive
+from rlx.settings import Count, Finite, Positive
 from rlx.spaces import Spaces
 from rlx.streams import generator
 from rlx.values.inputs import NetworkInputs
-from rlx.values.optimizer import Finite
 
 _WEIGHT_RANGE = 0.5
 # Targets that are scaled to the output keep this far from the sigmoid's flat ends.
