@@ -11,10 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from rlx.errors import UsageError
-from rlx.experiment.checks import check_jobs
 from rlx.experiment.job_process import Assignment
 from rlx.experiment.pool import Supervisor
-from rlx.experiment.running import attempt_job, close_abandoned
+from rlx.experiment.running import attempt_job, check_one_of_many, close_abandoned
 from rlx.tracking.signals import stop_on_signal
 
 _LARGEST_ARRAY = 1000  # Slurm's default limit
@@ -97,8 +96,7 @@ def _cancel(pending: dict[Assignment, Any]) -> None:
 def _run_on_node(assignment: Assignment) -> None:
     checked = assignment.checked
     # The settings are frozen, but code and data may have changed in the queue: hash them now.
-    [current] = check_jobs([dataclasses.replace(checked.job, overrides=())])
-    checked = dataclasses.replace(checked, sources=current.sources)
+    checked = dataclasses.replace(checked, sources=check_one_of_many(checked.job).sources)
     processes = checked.workers(checked.job.launcher["cpus_per_task"] or 1)
     with stop_on_signal() as stop:
         attempt_job(checked, assignment.directory, [stop], processes)

@@ -44,13 +44,17 @@ class Overview:
 
     def end(self, label: str, result: Result, outcome: str) -> None:
         self._running.pop(result.directory, None)
-        self.ended += 1
-        head = f"[{self.ended}/{self.total}] {label}:"
         if result.summary.status == "failed":
-            error = str(result.summary.error).splitlines()[0]
-            self._write(f"{head} failed: {error}\n  See {result.directory / LOG_FILE}")
+            error = str(result.summary.error).partition("\n")[0]
+            self.fail(label, f"{error}\n  See {result.directory / LOG_FILE}")
         else:
-            self.say(f"{head} {outcome}")
+            self.ended += 1
+            self.say(f"[{self.ended}/{self.total}] {label}: {outcome}")
+            self._show()
+
+    def fail(self, label: str, reason: str) -> None:
+        self.ended += 1
+        self._write(f"[{self.ended}/{self.total}] {label}: failed: {reason}")
         self._show()
 
     def close(self) -> None:

@@ -3,14 +3,15 @@
 import traceback
 from collections.abc import Sequence
 from contextlib import ExitStack, redirect_stderr, redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from pathlib import Path
 
 from rlx.analysis.intervals import Estimate, mean_interval
-from rlx.experiment.checks import CheckedJob
+from rlx.experiment.checks import CheckedJob, check_jobs
 from rlx.experiment.directories import write_hydra_files
+from rlx.experiment.jobs import Job
 from rlx.experiment.parts import Parts
 from rlx.tracking import provenance
 from rlx.tracking.listener import Listener
@@ -93,6 +94,12 @@ def run_job(
         finally:
             record.close(summary)  # before the others, which may read the directory
     return Result(directory, summary)
+
+
+def check_one_of_many(job: Job) -> CheckedJob:
+    """Check a job whose overrides are known to matter, if not to it then to one of its fellows."""
+    [checked] = check_jobs([replace(job, overrides=())])
+    return replace(checked, job=replace(checked.job, overrides=job.overrides))
 
 
 def attempt_job(

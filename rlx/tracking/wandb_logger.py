@@ -64,7 +64,7 @@ class WandbLogger(Listener):
             **identity,
             tags=self.tags or None,
             dir=directory,
-            config=flatten(summary.config) | summary.choices,
+            config=logged_config(summary),
             reinit="create_new",
             settings=wandb.Settings(
                 silent=True,
@@ -132,7 +132,7 @@ class WandbLogger(Listener):
             yield
         except Exception as error:
             if not self._has_warned:
-                notice = f"W&B failed, but the run directory is unharmed: {_first_line(error)}"
+                notice = f"W&B failed, but the run directory is unharmed: {first_line(error)}"
                 print(notice, file=sys.stderr)
             self._has_warned = True
 
@@ -146,7 +146,7 @@ class WandbLogger(Listener):
             if mode not in ("offline", "dryrun") and has_credentials():
                 return wandb.init(mode="online", **options)
         except wandb.Error as error:
-            notice = f"W&B did not answer, so this run logs offline: {_first_line(error)}"
+            notice = f"W&B did not answer, so this run logs offline: {first_line(error)}"
             print(notice, file=sys.stderr)
         return wandb.init(mode="offline", **options)
 
@@ -158,8 +158,13 @@ def has_credentials() -> bool:
         return wandb.login(prompt=False, verify=False)
 
 
-def _first_line(error: Exception) -> str:
+def first_line(error: Exception) -> str:
     return str(error).partition("\n")[0]
+
+
+def logged_config(summary: Summary) -> dict[str, Any]:
+    """Flat, since a sweep's `agent=dqn` would replace a nested `agent`."""
+    return flatten(summary.config) | summary.choices
 
 
 def default_group(summary: Summary) -> str:

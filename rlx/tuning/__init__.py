@@ -1,0 +1,1 @@
+"""Searching for good settings: sweep files, and running them with Optuna."""
