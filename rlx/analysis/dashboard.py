@@ -16,7 +16,6 @@ from rlx.pictures import PICTURES_FOLDER
 from rlx.tracking.metrics import ITERATION_AXIS, STEP_AXIS
 from rlx.tracking.wandb_logger import logged_config
 
-_SCORE = "final/return"
 _MOST_GROUP_LEVELS, _MOST_LINES = 3, 50
 
 
@@ -113,11 +112,14 @@ class _SettingColumn(panels.ParallelCoordinatesPlotColumn):
 def _score_panels(
     variants: Sequence[Variant], factors: Sequence[str], configs: Sequence[dict[str, Any]]
 ) -> list[Any]:
-    if not any(map(_evaluates, (variant.runs[0] for variant in variants))):
+    runs = [run for variant in variants for run in variant.runs]
+    if any(run.summary.estimates for run in runs):
+        score = "estimate/fqe_return"
+    elif any(map(_evaluates, runs)):
+        score = "final/return"
+    else:
         return []
-    shown: list[Any] = [
-        panels.BarPlot(title=_SCORE, metrics=[_SCORE], max_bars_to_show=_MOST_LINES)
-    ]
+    shown: list[Any] = [panels.BarPlot(title=score, metrics=[score], max_bars_to_show=_MOST_LINES)]
     if factors:
         columns: list[Any] = [
             _SettingColumn(
@@ -125,10 +127,10 @@ def _score_panels(
             )
             for key in factors
         ]
-        columns.append(panels.ParallelCoordinatesPlotColumn(panels.SummaryMetric(_SCORE)))
+        columns.append(panels.ParallelCoordinatesPlotColumn(panels.SummaryMetric(score)))
         shown.append(panels.ParallelCoordinatesPlot(title="Settings and score", columns=columns))
     if len(factors) > 1:
-        shown.append(panels.ParameterImportancePlot(with_respect_to=_SCORE))
+        shown.append(panels.ParameterImportancePlot(with_respect_to=score))
     return shown
 
 
@@ -163,7 +165,8 @@ def _line(metrics: list[str], axis: str, title: str | None = None) -> panels.Lin
 
 
 def _evaluates(run: Run) -> bool:
-    return bool(run.summary.config["trainer"]["eval_episodes"])
+    summary = run.summary
+    return summary.choices["env"] != "none" and summary.config["trainer"]["eval_episodes"] > 0
 
 
 def _diagnostics(variants: Sequence[Variant]) -> list[str]:

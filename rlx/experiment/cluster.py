@@ -6,18 +6,22 @@ changed while it queued. So its settings go to submitit directly, with the jobs 
 
 import dataclasses
 import shutil
+import subprocess
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from rlx.errors import UsageError
-from rlx.experiment.job_process import Assignment
+from rlx.experiment.job_process import Assignment, News
 from rlx.experiment.pool import Supervisor
-from rlx.experiment.running import attempt_job, check_one_of_many, close_abandoned
+from rlx.experiment.running import Result, attempt_job, check_one_of_many, close_abandoned
 from rlx.tracking.signals import stop_on_signal
+from rlx.tracking.summary import SUMMARY_FILE
 
 _LARGEST_ARRAY = 1000  # Slurm's default limit
-_SECONDS_BETWEEN_LOOKS = 0.5
+_SECONDS_BETWEEN_LOOKS, _SECONDS_BETWEEN_QUERIES = 1.0, 20.0
+_SECONDS_FOR_FILES_TO_SHOW = 60.0  # on a network file system, after a job has left the queue
 _SECONDS_TO_STOP = 5.0
 
 
@@ -25,6 +29,7 @@ def run_on_cluster(supervisor: Supervisor, name: str, home: Path) -> None:
     """Submit every job and wait for them. After a signal, cancels and raises KeyboardInterrupt."""
     assignments = list(iter(supervisor.next_job, None))
     executor = _executor(name, assignments[0], home)
+    has_ended = _SlurmQueue().has_ended if name == "slurm" else lambda submitted: submitted.done()
     pending: dict[Assignment, Any] = {}
     with stop_on_signal() as stop:
         try:
@@ -33,16 +38,37 @@ def run_on_cluster(supervisor: Supervisor, name: str, home: Path) -> None:
                 pending |= zip(array, _submit(executor, array), strict=True)
             while pending and not stop.wants_stop:
                 time.sleep(_SECONDS_BETWEEN_LOOKS)
-                for assignment in [a for a, submitted in pending.items() if submitted.done()]:
-                    submitted = pending.pop(assignment)
-                    error = f"job {submitted.job_id} ended early; see {submitted.paths.stderr}"
-                    checked, directory = assignment.checked, assignment.directory
-                    result = close_abandoned(checked, directory, "failed", error)
-                    supervisor.ended(assignment, result)
+                for assignment in list(pending):
+                    if has_ended(pending[assignment]):
+                        supervisor.ended(assignment, _result(assignment, pending.pop(assignment)))
+                    elif _has_started(assignment):
+                        supervisor.hear(assignment, News(0.0, {}, diverged=False))
         finally:
-            _cancel(pending)
+            _cancel(pending, has_ended)
     if stop.wants_stop:
         raise KeyboardInterrupt
+
+
+class _SlurmQueue:
+    """Notices jobs that were killed. Submitit asks Slurm's accounting, which not every site has."""
+
+    def __init__(self) -> None:
+        self._asked = self._answered = time.monotonic()
+        self._last_seen: dict[str, float] = {}
+
+    def has_ended(self, submitted: Any) -> bool:
+        if submitted.paths.result_pickle.exists():
+            return True
+        now = time.monotonic()
+        if now - self._asked >= _SECONDS_BETWEEN_QUERIES:
+            self._asked = now
+            command = ["squeue", "--me", "--all", "--array", "--noheader", "--format=%i"]
+            answer = subprocess.run(command, capture_output=True, text=True)
+            if answer.returncode == 0:
+                self._answered = now
+                self._last_seen |= dict.fromkeys(answer.stdout.split(), now)
+        last_seen = self._last_seen.setdefault(submitted.job_id, now)
+        return self._answered - last_seen > _SECONDS_FOR_FILES_TO_SHOW
 
 
 def _executor(name: str, assignment: Assignment, home: Path) -> Any:
@@ -82,21 +108,32 @@ def _submit(executor: Any, assignments: list[Assignment]) -> list[Any]:
         raise UsageError(f"Slurm refused the jobs: {reason}\nCheck hydra.launcher.") from None
 
 
-def _cancel(pending: dict[Assignment, Any]) -> None:
+def _has_started(assignment: Assignment) -> bool:
+    return (assignment.directory / SUMMARY_FILE).exists()
+
+
+def _result(assignment: Assignment, submitted: Any) -> Result:
+    if submitted.paths.result_pickle.exists() and submitted.exception() is None:
+        return submitted.result()
+    error = f"job {submitted.job_id} was killed or could not start; see {submitted.paths.stderr}"
+    return close_abandoned(assignment.checked, assignment.directory, "failed", error)
+
+
+def _cancel(pending: dict[Assignment, Any], has_ended: Callable[[Any], bool]) -> None:
     for submitted in reversed(pending.values()):  # the last first, or they would start in turn
         submitted.cancel(check=False)
-    started = [assignment for assignment in pending if any(assignment.directory.glob("*.json"))]
+    started = list(filter(_has_started, pending))
     deadline = time.monotonic() + _SECONDS_TO_STOP
-    while time.monotonic() < deadline and not all(pending[a].done() for a in started):
+    while time.monotonic() < deadline and not all(has_ended(pending[a]) for a in started):
         time.sleep(_SECONDS_BETWEEN_LOOKS)
     for assignment in started:
         close_abandoned(assignment.checked, assignment.directory, "interrupted", "cancelled")
 
 
-def _run_on_node(assignment: Assignment) -> None:
+def _run_on_node(assignment: Assignment) -> Result:
     checked = assignment.checked
     # The settings are frozen, but code and data may have changed in the queue: hash them now.
     checked = dataclasses.replace(checked, sources=check_one_of_many(checked.job).sources)
     processes = checked.workers(checked.job.launcher["cpus_per_task"] or 1)
     with stop_on_signal() as stop:
-        attempt_job(checked, assignment.directory, [stop], processes)
+        return attempt_job(checked, assignment.directory, [stop], processes)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+from rlx.analysis.intervals import mean_interval
 from rlx.errors import UsageError
 from rlx.experiment.checks import CheckedJob
 from rlx.experiment.cluster import run_on_cluster
@@ -80,6 +81,8 @@ class _Grid:
         self.results[assignment] = result
         summary = result.summary
         outcome = str(result.score) if summary.eval_returns else summary.status
+        if estimated := summary.estimates.get("fqe_return"):
+            outcome = f"an estimated {mean_interval(estimated)}"
         if summary.diverged:
             outcome += f", with {len(summary.diverged)} of {len(summary.seeds)} seeds diverged"
         self.overview.end(" ".join(assignment.checked.job.varied) or "job", result, outcome)

@@ -60,7 +60,7 @@ class _Relay(Listener):
         is_final = bool(report.evaluations) and report.evaluations["final"].all()
         if is_final:
             metrics |= with_interval("final/return", report.evaluations["return"])
-        done = 1.0 if is_final else self._share_done(progress)
+        done = 1.0 if is_final or report.estimates else self._share_done(progress)
         reason = self.ask(News(done, metrics, bool(report.seeds["diverged"].any())))
         if reason and done < 1:
             self.wants_stop, self.summary.error = True, reason

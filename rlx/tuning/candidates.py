@@ -32,6 +32,10 @@ def check_sweep(sweep: Sweep) -> list[CheckedJob]:
         )
     checked = check_jobs(jobs)
     name, plan = sweep.metric.name, checked[0].plan
+    has_env = jobs[0].choices["env"] != "none"
+    if name.startswith("estimate/" if has_env else ("eval/", "final/", "train/")):
+        choice = "eval/return" if has_env else "estimate/fqe_return"
+        raise UsageError(f"env={jobs[0].choices['env']} logs no {name}. Set metric.name: {choice}.")
     if name.startswith(("eval/", "final/")) and not plan.eval_episodes:
         raise UsageError(f"{name} needs evaluations. Set trainer.eval_episodes above 0.")
     if name.startswith("eval/") and sweep.pruning and plan.eval_every == 0:

@@ -17,7 +17,8 @@ from rlx.tuning.parameters import Choice, Parameter, convert, read_parameter
 _RETURNS = [
     f"{kind}/return{end}" for kind in ("eval", "train", "final") for end in ("", "_low", "_high")
 ]
-# Besides these, each agent logs diagnostics of its own under learner/.
+# Besides these, each agent logs diagnostics of its own under learner/, and a run with no
+# env has its scores under estimate/.
 METRICS = (*_RETURNS, "eval/length", "train/episodes")
 _BUDGETS = {"trainer.steps", "trainer.episodes"}
 
@@ -156,13 +157,13 @@ def _split_option(word: str) -> list[str]:
 
 def _check_metric(file: _File) -> None:
     name = file.metric.name
-    if name not in METRICS and not name.startswith("learner/"):
+    if name not in METRICS and not name.startswith(("learner/", "estimate/")):
         raise UsageError(
             f"metric.name: runs log no {name}.{suggest(name, METRICS)}\n"
             "Choose eval/return, train/return, eval/length or a learner/ metric."
         )
-    if name.startswith("final/") and file.early_terminate:
-        raise UsageError(f"early_terminate cannot use {name}, which comes last. Use eval/return.")
+    if name.startswith(("final/", "estimate/")) and file.early_terminate:
+        raise UsageError(f"early_terminate cannot use {name}, which is logged once. Remove it.")
 
 
 def _check_searchable(key: str, parameter: Parameter, method: str) -> None:

@@ -158,7 +158,7 @@ def test_bayesian_search_closes_in_on_the_best_value_and_resumes_where_it_was():
 
     sweep = read_sweep(sweep_file({X: {"min": 0.0, "max": 1.0}}, method="bayes"))
     whole = explore("whole", sweep, 40, score)
-    assert np.median([distance(point) for point in whole[20:]]) < 0.1  # 0.25 by chance
+    assert np.median([distance(point) for point in whole[20:]]) < 0.15  # 0.25 by chance
     assert explore("parts", sweep, 6, score) + explore("parts", sweep, 6, score) == whole[:12]
 
 

@@ -16,8 +16,6 @@ from rlx.tuning.sweep_file import METRICS, read_sweep
 from tests.sweeping import ROOT, process_environment, summaries
 from tests.wandb_mock import MockWandb
 
-SHIPPED = sorted((ROOT / "sweeps").glob("*.yaml"))
-
 
 class SweepServer(MockWandb):
     """Keeps one sweep, and gives an agent one run of it."""
@@ -116,16 +114,11 @@ def test_wandb_agent_runs_a_shipped_sweep_and_gets_its_metric():
     assert set(METRICS) <= set(server.summary())
 
 
-def test_there_is_a_sweep_for_each_family():
-    families = {path.stem for path in (ROOT / "conf/family").glob("*.yaml")}
-    assert {path.stem for path in SHIPPED} >= families
-
-
-@pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
-def test_a_shipped_sweep_is_valid_and_its_runs_log_its_metric(path):
-    sweep = read_sweep(path)
+@pytest.mark.parametrize("family", ["replay", "online", "planning", "fitted"])
+def test_each_family_has_a_valid_sweep_whose_runs_log_its_metric(family):
+    sweep = read_sweep(ROOT / f"sweeps/{family}.yaml")
     example = check_sweep(sweep)[0]
-    assert example.job.choices["family"] == path.stem
+    assert example.job.config["agent"]["_target_"].startswith(f"rlx.agents.{family}")
     budget = next(key for key in ("iterations", "episodes", "steps") if getattr(example.plan, key))
     short = [f"trainer.{budget}=2", "trainer.eval_episodes=1", "workers=1", "logger=wandb"]
     run = rlx.run([*example.job.overrides, *short], quiet=True)
