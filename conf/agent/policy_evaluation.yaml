@@ -1,5 +1,5 @@
 # @package _global_
-# The action values of the fixed agent.policy, by sweeps over a transition table.
+# The action values of the fixed agent.policy, from a transition table.
 defaults:
   - value_iteration
 

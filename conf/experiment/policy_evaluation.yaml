@@ -3,3 +3,6 @@
 defaults:
   - override /env: corner_gridworld
   - override /agent: policy_evaluation
+
+agent:
+  sweeps: 1

@@ -8,9 +8,6 @@ env:
   kwargs:
     first: either
 
-trainer:
-  eval_episodes: 1000
-
 hydra:
   mode: MULTIRUN
   sweeper:

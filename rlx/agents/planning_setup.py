@@ -56,7 +56,7 @@ def planner(
         if method == "policy_evaluation":
             seen = table.observations if model == "known" else _all_observations(env)
             chances = fixed(seen[None], table.offered[None])[0] * table.mask
-            return PolicyEvaluation(table, gamma, in_place, policy=chances)
+            return PolicyEvaluation(table, gamma, in_place, sweeps, policy=chances)
         kind = ValueIteration if method == "value_iteration" else QValueIteration
         return kind(table, gamma, in_place)
 
@@ -93,9 +93,10 @@ def _all_observations(env: Task) -> np.ndarray:
 
 def _ignored(method: Method, model: str) -> dict[str, str]:
     ignored = dict.fromkeys(("optimizer", "value.initial"), "a planner sets its values by sweeps")
-    for key, user in (("agent.sweeps", "policy_iteration"), ("agent.policy", "policy_evaluation")):
-        if method != user:
-            ignored[key] = f"it applies to agent={user}"
+    if method.endswith("value_iteration"):
+        ignored["agent.sweeps"] = "it applies to agent=policy_iteration and policy_evaluation"
+    if method != "policy_evaluation":
+        ignored["agent.policy"] = "it applies to agent=policy_evaluation"
     if model == "known":
         keys = ("trainer.steps", "trainer.episodes", "trainer.log_every", "env.num_envs")
         ignored |= dict.fromkeys(keys, "a planner takes steps only with agent.model=estimated")

@@ -11,7 +11,7 @@ from rlx.mdp.sweeps import expected_rewards, sweep
 from rlx.state import Stateful
 
 # Factorising an irregular system takes time in the cube of its size.
-MOST_STATES_TO_SOLVE, _SWEEPS_INSTEAD = 2000, 30
+_MOST_STATES_TO_SOLVE, _SWEEPS_INSTEAD = 2000, 30
 _ROUNDING = 1e-13  # relative gains below this are not improvements
 
 
@@ -70,41 +70,69 @@ class QValueIteration(ValueIteration):
         return max(self._sweep())
 
 
-class PolicyEvaluation(Solver):
-    """v <- E[r + gamma v'] under the chances `policy` [N, A]."""
+class _Evaluator(Solver):
+    """Evaluates `policy` [N, A] by `sweeps` sweeps at a time; if None, exactly when it can."""
+
+    policy: np.ndarray
 
     def __init__(
-        self, model: Model, gamma: float, in_place: bool = False, *, policy: np.ndarray
+        self, model: Model, gamma: float, in_place: bool = False, sweeps: int | None = None
     ) -> None:
         super().__init__(model, gamma, in_place)
-        self.policy = policy
+        small = np.count_nonzero(model.mask.any(axis=1)) <= _MOST_STATES_TO_SOLVE
+        self.sweeps = sweeps or (0 if small else _SWEEPS_INSTEAD)
+
+    def _solve(self) -> None:
+        v = policy_values(self.model, self.policy, self.gamma)
+        if np.isnan(v).any():
+            raise UnboundedError(np.isnan(v))
+        self.v[:] = v
+
+
+class PolicyEvaluation(_Evaluator):
+    """v <- E[r + gamma v'] under `policy`. The residual is the last sweep's largest change in v."""
+
+    def __init__(
+        self,
+        model: Model,
+        gamma: float,
+        in_place: bool = False,
+        sweeps: int | None = None,
+        *,
+        policy: np.ndarray,
+    ) -> None:
+        super().__init__(model, gamma, in_place, sweeps)
         risky = ((policy > 0) & ~self.actions).any(axis=1) & self.actions.any(axis=1)
         if risky.any():
             raise UnboundedError(risky)
+        self.policy = policy * self.actions
 
     def iterate(self) -> float:
-        return self._sweep(self.policy)[0]
+        if not self.sweeps:
+            self._solve()
+        for _ in range(self.sweeps or 1):
+            residual, _ = self._sweep(self.policy)
+        return residual
 
 
-class PolicyIteration(Solver):
-    """Evaluate, then improve. The residual is the most that one greedy step adds to a value.
-
-    Evaluation is by `sweeps` sweeps. Left as None, it is exact unless the table is large.
-    """
+class PolicyIteration(_Evaluator):
+    """Evaluate, then improve. The residual is the most that one greedy step adds to a value."""
 
     stateful = ("policy",)
 
     def __init__(
         self, model: Model, gamma: float, in_place: bool = False, sweeps: int | None = None
     ) -> None:
-        super().__init__(model, gamma, in_place)
-        small = np.count_nonzero(model.mask.any(axis=1)) <= MOST_STATES_TO_SOLVE
-        self.sweeps = sweeps or (0 if small else _SWEEPS_INSTEAD)
+        super().__init__(model, gamma, in_place, sweeps)
         self.policy = self._safe_policy()
         self._start_below_optimal()
 
     def iterate(self) -> float:
-        self._evaluate()
+        if not self.sweeps:
+            self._solve()
+        taken = self.policy > 0
+        for _ in range(self.sweeps):
+            sweep(self.model, self.gamma, self.v, self.q, taken, self.policy, self.in_place)
         greedy = self.v.copy()
         residual, _ = sweep(self.model, self.gamma, greedy, self.q, self.actions)
         # Keeping the old choice on a tie stops a policy from drifting into an endless loop.
@@ -112,13 +140,3 @@ class PolicyIteration(Solver):
         best = self.actions[better] & (self.q[better] == greedy[better, None])
         self.policy[better] = uniform_over(best)
         return residual
-
-    def _evaluate(self) -> None:
-        taken = self.policy > 0
-        for _ in range(self.sweeps):
-            sweep(self.model, self.gamma, self.v, self.q, taken, self.policy, self.in_place)
-        if not self.sweeps:
-            v = policy_values(self.model, self.policy, self.gamma)
-            if np.isnan(v).any():
-                raise UnboundedError(np.isnan(v))
-            self.v[:] = v

@@ -85,6 +85,11 @@ def test_a_given_policy_is_evaluated(train):
     assert not logged(run, "q_rmse")
 
 
+def test_the_third_sweep_of_policy_evaluation_is_the_textbooks(train):
+    values = table(train("experiment=policy_evaluation", "trainer.iterations=3"), 4).mean(axis=1)
+    assert values.round(1).tolist() == [0, -2.4, -2.9, -3]
+
+
 def test_an_estimate_of_a_deterministic_env_is_exact(train):
     run = train(*ESTIMATED, "env=gridworld", "trainer.steps=10000", "trainer.eval_every=0")
     assert logged(run, "q_rmse")[-1] < 1e-7 and run.summary.steps == 10_000

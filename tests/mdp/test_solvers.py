@@ -67,7 +67,9 @@ def test_a_policys_values_match_a_dense_solve(gamma):
     moves = np.einsum("sa,sat->st", policy, going_on)
     v = np.linalg.solve(np.eye(12) - gamma * moves, (policy * rewards).sum(axis=1))
     np.testing.assert_allclose(policy_q(model, policy, gamma), rewards + gamma * going_on @ v)
-    np.testing.assert_allclose(solved(PolicyEvaluation(model, gamma, policy=policy)).v, v)
+    for sweeps in (None, 1):
+        solver = solved(PolicyEvaluation(model, gamma, sweeps=sweeps, policy=policy))
+        np.testing.assert_allclose(solver.q, rewards + gamma * going_on @ v)
 
 
 @pytest.mark.parametrize(

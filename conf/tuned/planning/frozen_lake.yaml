@@ -1,0 +1,2 @@
+# @package tuned
+eval_episodes: 1000
