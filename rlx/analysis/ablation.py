@@ -18,6 +18,7 @@ from rlx.analysis.charts import (
     row,
     series,
     spans_decades,
+    wants_log_y,
 )
 from rlx.analysis.comparison import SCORES, Comparison, Entry
 from rlx.analysis.intervals import Estimate
@@ -115,7 +116,8 @@ def _sensitivity(entries: Sequence[Entry], key: str, kind: str) -> list[Chart]:
             )
             for label, same in (grouped(on_env, others) if joined else {"variants": on_env}).items()
         ]
-        charts.append(Chart(title, key, _name(on_env[0], kind), lines, log_x=log_x))
+        log_y = wants_log_y(getattr(on_env[0], kind).metric, lines)
+        charts.append(Chart(title, key, _name(on_env[0], kind), lines, log_x=log_x, log_y=log_y))
     return charts
 
 

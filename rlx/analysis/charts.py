@@ -109,6 +109,12 @@ def spans_decades(values: Iterable[float], ratio: float) -> bool:
     return bool(finite) and min(finite) > 0 and max(finite) >= ratio * min(finite)
 
 
+def wants_log_y(metric: str, lines: Iterable[Series]) -> bool:
+    """Errors and losses can shrink or blow up by many orders of magnitude."""
+    values = (value for line in lines for value in line.y)
+    return metric.startswith("learner/") and spans_decades(values, 1000)
+
+
 def _rounded(values: ArrayLike) -> list[float]:
     """Six digits keep the page small. What no axis can hold becomes a gap."""
     return [float(f"{v:.6g}") if abs(v) < 1e150 else np.nan for v in np.ravel(values).tolist()]

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from rlx.analysis import statistics
-from rlx.analysis.curves import EVAL_RETURN, TRAIN_RETURN, History
+from rlx.analysis.curves import ESTIMATE, EVAL_RETURN, TRAIN_RETURN, History
 from rlx.analysis.discovery import find_runs
 from rlx.analysis.intervals import Estimate
 from rlx.analysis.statistics import FEWEST_SEEDS
@@ -20,6 +20,8 @@ from rlx.errors import UsageError, suggest
 
 Best = Literal["highest", "lowest"]
 SCORES = {"final": "final score", "area": "area"}  # the two of an entry, with their names
+# What is scored when no run was evaluated: the first of these that was recorded.
+_STAND_INS = ("estimate/fqe_return", "learner/v_rmse", TRAIN_RETURN, "learner/residual")
 
 
 @dataclass(frozen=True)
@@ -143,9 +145,9 @@ class Comparison:
         if any(run.summary.eval_returns for run in self.runs):
             return EVAL_RETURN
         recorded = self._recorded_metrics()
-        # With no evaluation, a run that knows the true values is a study of prediction.
-        errors = [name for name in recorded if name.endswith("rmse")]
-        return next(iter(errors + recorded), EVAL_RETURN)
+        if all(run.budget_axis == "iterations" for run in self.runs):  # episodes only gather data
+            recorded = [name for name in recorded if not name.startswith("train/")]
+        return next((name for name in (*_STAND_INS, *recorded) if name in recorded), EVAL_RETURN)
 
     def _matching(self, wanted: str) -> str:
         parts = set(wanted.split())
@@ -161,6 +163,8 @@ class Comparison:
             f"Runs used different versions of {name}. Their seeds are not merged."
             for name in mixed_sources(self.variants)
         ]
+        if self.metric.startswith(ESTIMATE):
+            cautions.append(f"{self.metric} is estimated from logged data. No policy was played.")
         repeats = disagreements = 0
         for entry in self.entries:
             finished = [run.summary for run in entry.variant.runs if run.finished]

@@ -10,6 +10,7 @@ from rlx.analysis.discovery import Run
 from rlx.analysis.variants import grouped
 
 EVAL_RETURN, TRAIN_RETURN = "eval/return", "train/return"
+ESTIMATE = "estimate/"  # begins the names of what a run with no env gives in place of a return
 AXES = ("steps", "episodes", "iterations", "time")
 
 _TABLES = {"eval": "evaluations", "train": "episodes", "learner": "diagnostics"}
@@ -63,7 +64,8 @@ class Records:
             if self._table(_TABLES[prefix]) is not None
         ]
         rows = self._table("diagnostics")
-        return names + ([] if rows is None else [f"learner/{m}" for m in sorted({*rows["metric"]})])
+        names += [] if rows is None else [f"learner/{name}" for name in sorted({*rows["metric"]})]
+        return names + [f"{ESTIMATE}{name}" for name in self.run.summary.estimates]
 
     def traces(self, metric: str, axis: str) -> dict[int, Trace]:
         prefix, _, column = metric.partition("/")
@@ -137,14 +139,17 @@ class History:
         }
 
     def finals(self, metric: str) -> dict[int, float]:
-        if metric == EVAL_RETURN:
-            return {
-                seed: score
-                for run in (records.run for records in self._records)
-                for seed, score in zip(run.summary.seeds, run.summary.eval_returns, strict=False)
-                if self.owners.get(seed) is run
-            }
-        return {seed: trace.final() for seed, trace in self._along_budget(metric).items()}
+        if metric != EVAL_RETURN and not metric.startswith(ESTIMATE):
+            return {seed: trace.final() for seed, trace in self._along_budget(metric).items()}
+        finals = {}
+        for run in (records.run for records in self._records):
+            summary = run.summary
+            estimates = summary.estimates.get(metric.removeprefix(ESTIMATE), [])
+            scores = summary.eval_returns if metric == EVAL_RETURN else estimates
+            for seed, score in zip(summary.seeds, scores, strict=False):
+                if score is not None and self.owners.get(seed) is run:
+                    finals[seed] = score
+        return finals
 
     def areas(self, metric: str) -> dict[int, float]:
         traces = self._along_budget(metric)

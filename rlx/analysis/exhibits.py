@@ -16,7 +16,7 @@ from rlx.analysis.charts import (
     exhibit,
     row,
     series,
-    spans_decades,
+    wants_log_y,
 )
 from rlx.analysis.comparison import Comparison, Entry, Scores
 from rlx.analysis.curves import AXES, History
@@ -71,8 +71,7 @@ class Featured:
         ):
             charts = []
             for env, shown in lines[metric, axis].items():
-                values = (value for line in shown for value in line.y)
-                log_y = metric.startswith("learner/") and spans_decades(values, 1000)
+                log_y = wants_log_y(metric, shown)
                 charts.append(Chart(env, _AXIS_LABELS.get(axis, axis), metric, shown, log_y=log_y))
             views.append(View({"Metric": metric, "Over": axis}, charts))
         caption = (

@@ -21,11 +21,11 @@ _STYLE: Any = {
     "font.size": 8.5,
     "text.parse_math": False,  # a label is the user's text
     "text.usetex": False,
-    "pdf.fonttype": 42,  # venues refuse Type 3 fonts
+    "pdf.fonttype": 42,  # venues refuse Type 3; each face takes 0.1 s to embed, so there is one
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#8a919b",
-    "axes.titlesize": 9.5,
+    "axes.titlesize": 10.5,
     "axes.titlelocation": "left",
     "axes.titley": 1.0,
     "axes.axisbelow": True,
@@ -71,7 +71,7 @@ def _draw(charts: list[Chart]) -> Figure:
         left, bottom = n % columns * cell_width + margin, (n // columns + 1) * cell_height - _BELOW
         box = (left / width, 1 - bottom / height, (cell_width - margin - _EDGE) / width)
         axes = figure.add_axes((*box, plot_height / height))
-        axes.set_title(chart.title, fontweight="bold")
+        axes.set_title(chart.title)
         axes.set_xlabel(textwrap.fill(chart.x_label, int((cell_width - 0.5) / _CHARACTER)))
         if chart.rows:
             _draw_rows(axes, chart, most_rows)

@@ -54,22 +54,27 @@ def render_page(comparison: Comparison, exhibits: Sequence[Exhibit]) -> str:
 def _title(comparison: Comparison) -> str:
     keys = dict.fromkeys(key for variant in comparison.variants for key in variant.factors)
     subject = " × ".join(list(keys)[:4]) + " × …" * (len(keys) > 4)  # noqa: RUF001
+    if (len(keys) < 2 and len(comparison.labels) < 4) or len(comparison.labels) == 1:
+        subject = " vs ".join(comparison.labels)
     envs = list(dict.fromkeys(variant.env_name for variant in comparison.variants))
     place = " and ".join(envs) if len(envs) <= 2 else f"{len(envs)} envs"
-    return f"{subject if len(comparison.labels) > 1 else comparison.labels[0]} on {place}"
+    return f"{subject} on {place}"
 
 
 def _differences(variants: Sequence[Variant]) -> dict[str, Any]:
-    """The settings of one env's variants: a row each for those that differ, and the shared rest."""
+    """The settings of one env's variants: a table of those that differ, and the shared rest."""
     keys = list(dict.fromkeys(key for variant in variants for key in variant.settings))
     varied = differing(variants, keys)
 
     def cell(variant: Variant, key: str) -> str:
         return show(variant.settings[key]) if key in variant.settings else ""
 
+    table = [["", *varied]]
+    table += [[variant.label, *(cell(variant, key) for key in varied)] for variant in variants]
+    wide = len(varied) > len(variants)
     return {
-        "varied": varied,
-        "rows": [(variant, [cell(variant, key) for key in varied]) for variant in variants],
+        "table": (list(zip(*table, strict=True)) if wide else table) if varied else [],
+        "commands": [command for variant in variants for command in variant.commands],
         "shared": {key: cell(variants[0], key) for key in keys if key not in varied},
     }
 

@@ -159,7 +159,9 @@ def _name_envs(variants: Sequence[Variant]) -> None:
     """Returns are comparable only under equal env settings, so those that differ join the name."""
 
     def name(variant: Variant) -> str:
-        option = variant.choices.get("env", "no env")
+        option = variant.choices.get("env", "none")
+        if option == "none":
+            return "logged data"
         return str(variant.settings.get("env.id", option)) if option == "gym" else option
 
     for short, same in grouped(variants, name).items():

@@ -9,7 +9,7 @@ import argparse
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rlx.commands.eval import _overridden_env
+from rlx.commands.eval import overridden_env
 from rlx.commands.parser import Parser, count
 from rlx.data.names import PARQUET_SUFFIXES
 from rlx.errors import UsageError
@@ -63,7 +63,7 @@ def _policy_and_env(options: argparse.Namespace) -> "tuple[QFunction | None, Tas
     if options.policy:
         summary = Summary.read(options.policy)
         seed = summary.seeds[0] if options.policy_seed is None else options.policy_seed
-        env = _overridden_env(summary.config["env"], options.overrides)
+        env = overridden_env(summary.config["env"], options.overrides)
         return load_for_env(options.policy, summary, [seed], env)
     job, *others = compose_jobs(options.overrides)
     if others or job.choices["env"] == "none":

@@ -26,9 +26,7 @@ def main(arguments: list[str]) -> int:
     options = parser.parse_intermixed_args(arguments)
     summary = Summary.read(options.directory)
     seeds = summary.seeds if options.seed is None else [options.seed]
-    env = _overridden_env(summary.config.get("env", {}), options.overrides)
-    if not env:
-        raise UsageError(f"{options.directory} was trained with no env. Add env=NAME to play in.")
+    env = overridden_env(summary.config["env"], options.overrides)
 
     from rlx.experiment.loading import evaluate_run
     from rlx.tracking.progress import score_line
@@ -50,7 +48,7 @@ def main(arguments: list[str]) -> int:
 
 def _illustrate(options: Namespace, summary: Summary, seed: int, env: dict[str, Any]) -> None:
     from rlx.experiment.illustration import draw_pictures, record_video
-    from rlx.tracking.media import send_later
+    from rlx.tracking.wandb_later import send_later
 
     directory, paths = options.directory, []
     if options.pictures and not (paths := draw_pictures(directory, summary, seed)):
@@ -59,10 +57,10 @@ def _illustrate(options: Namespace, summary: Summary, seed: int, env: dict[str, 
         paths.append(record_video(directory, summary, seed, env))
     for path in paths:
         print("Saved:", path)
-    send_later(directory, paths)
+    send_later(directory, summary, paths)
 
 
-def _overridden_env(env: dict[str, Any], overrides: list[str]) -> dict[str, Any]:
+def overridden_env(env: dict[str, Any], overrides: list[str]) -> dict[str, Any]:
     """The run's env with the overrides applied. `env=NAME` starts afresh, but keeps the id."""
     if not overrides:
         return env

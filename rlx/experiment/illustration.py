@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rlx.errors import UsageError, missing_extra
-from rlx.experiment.loading import load_value
+from rlx.experiment.loading import load_for_env, load_value
 from rlx.experiment.parts import Parts
 from rlx.interfaces import QFunction, Task
 from rlx.pictures import PICTURES_FOLDER, VIDEOS_FOLDER
@@ -19,6 +20,7 @@ from rlx.rules.greedy import greedy_actions
 from rlx.streams import stream_seed, streams
 from rlx.tracking.policy_file import load_policies
 from rlx.tracking.summary import Summary
+from rlx.training.threads import limited_threads
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -30,19 +32,30 @@ _POINTS_PER_AXIS, _STEPS_TO_FIND_A_RANGE, _MOST_CELLS = 41, 200, 10_000
 _GRID_FRAMES_PER_SECOND, _MOST_FRAMES_PER_SECOND = 5.0, 50.0  # browsers slow faster GIFs down
 
 
+def illustrate_run(directory: Path, summary: Summary) -> None:
+    """Draw the first seed. That asks the policy about states it never met, which may fail."""
+    try:
+        draw_pictures(directory, summary, summary.seeds[0])
+    except Exception as error:
+        print(f"The run is complete, but it has no pictures: {error!r}", file=sys.stderr)
+
+
 def draw_pictures(directory: Path, summary: Summary, seed: int) -> list[Path]:
     """Save one seed's pictures: none unless its env is a grid or its observation two numbers."""
     spaces, _ = load_policies(directory, [])
     may_be_grid = spaces.n_columns == 1 and 0 < spaces.categories[0] <= _MOST_CELLS
-    if "env" not in summary.config or not (may_be_grid or spaces.n_columns == 2):
+    if summary.choices["env"] == "none" or not (may_be_grid or spaces.n_columns == 2):
         return []
     task = Parts(summary.config, [seed]).get("env")
-    if may_be_grid and getattr(task, "layout", None) is None:
+    if may_be_grid and task.layout is None:
         return []
     value, _ = load_value(directory, summary, [seed])
-    with np.errstate(invalid="ignore", over="ignore"):  # a seed that diverged
-        pictures = _grid_pictures if may_be_grid else _plane_pictures
-        images = pictures(value, task, seed)
+    # A seed that diverged is drawn too.
+    with limited_threads(summary.config["threads"]), np.errstate(invalid="ignore", over="ignore"):
+        if may_be_grid:
+            images = _grid_pictures(value, task, seed, summary.config["agent"])
+        else:
+            images = _plane_pictures(value, task, seed)
     (directory / PICTURES_FOLDER).mkdir(exist_ok=True)
     paths = [directory / PICTURES_FOLDER / f"{name}-seed{seed}.png" for name in images]
     for path, image in zip(paths, images.values(), strict=True):
@@ -50,18 +63,37 @@ def draw_pictures(directory: Path, summary: Summary, seed: int) -> list[Path]:
     return paths
 
 
-def _grid_map(value: QFunction, task: Any) -> "GridMap":
+def _grid_map(value: QFunction, task: Any, chances: np.ndarray | None = None) -> "GridMap":
     from rlx.pictures.grid import GridMap
 
-    return GridMap(task.layout, value.predict(task.model.observations[None])[0], task.model.offered)
+    q = value.predict(task.model.observations[None])[0]
+    return GridMap(task.layout, q, task.model.offered, chances)
 
 
-def _grid_pictures(value: QFunction, task: Task, seed: int) -> dict[str, "Image"]:
-    grid = _grid_map(value, task)
+def _grid_pictures(
+    value: QFunction, task: Task, seed: int, agent: dict[str, Any]
+) -> dict[str, "Image"]:
+    chances = _valued_policy(agent, task)
+    grid, whose = (
+        _grid_map(value, task, chances),
+        "the best action" if chances is None else "agent.policy",
+    )
     return {
-        "values": grid.value_map(f"Value of the best action, seed {seed}"),
+        "values": grid.value_map(f"Value of {whose}, seed {seed}"),
         "policy": grid.policy_map(f"Greedy policy, seed {seed}"),
     }
+
+
+def _valued_policy(agent: dict[str, Any], task: Any) -> np.ndarray | None:
+    """The chances [N, A] of the policy that an agent predicts for, if its settings list them."""
+    from rlx.rules.fixed_policy import FixedPolicy
+
+    given = agent.get("policy")
+    predicts = agent.get("method", "policy_evaluation") == "policy_evaluation"
+    if not (predicts and (given == "uniform" or isinstance(given, list))):
+        return None
+    policy = FixedPolicy("agent.policy", given, task.spaces)
+    return policy(task.model.observations[None], task.model.offered[None])[0]
 
 
 def _plane_pictures(value: QFunction, task: Task, seed: int) -> dict[str, "Image"]:
@@ -103,12 +135,11 @@ def _greedy_steps(
 
 def record_video(directory: Path, summary: Summary, seed: int, env: dict[str, Any]) -> Path:
     """Save one greedy episode in the env `env` as a GIF, cut at `MOST_VIDEO_STEPS`."""
-    value, spaces = load_value(directory, summary, [seed])
-    task = Parts(summary.config | {"env": env}, [seed]).get("env")
-    if getattr(task, "layout", None) is not None:
+    value, task = load_for_env(directory, summary, [seed], env)
+    if task.layout is not None:
         frames, rate = _grid_frames(value, task, seed), _GRID_FRAMES_PER_SECOND
     else:
-        frames, rate = _rendered_frames(Policy(value, spaces, seed), task, env)
+        frames, rate = _rendered_frames(Policy(value, task.spaces, seed), task, env)
     path = directory / VIDEOS_FOLDER / f"episode-seed{seed}.gif"
     path.parent.mkdir(exist_ok=True)
     duration = 1000 / min(rate, _MOST_FRAMES_PER_SECOND)

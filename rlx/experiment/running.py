@@ -11,6 +11,7 @@ from pathlib import Path
 from rlx.analysis.intervals import Estimate, mean_interval
 from rlx.experiment.checks import CheckedJob, check_jobs
 from rlx.experiment.directories import write_hydra_files
+from rlx.experiment.illustration import illustrate_run
 from rlx.experiment.jobs import Job
 from rlx.experiment.parts import Parts
 from rlx.tracking import provenance
@@ -93,6 +94,8 @@ def run_job(
             raise
         finally:
             record.close(summary)  # before the others, which may read the directory
+        if summary.status == "finished":
+            illustrate_run(directory, summary)
     return Result(directory, summary)
 
 

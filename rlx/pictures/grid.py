@@ -13,13 +13,20 @@ _MARKS = {"#": "#3a414c", "G": "#fbe3b8", "H": "#e6e8ec", "C": "#e6e8ec"}
 
 
 class GridMap:
-    """`q` [N, A] holds each cell's action values, and `legal` the actions that count."""
+    """`q` [N, A] holds each cell's action values, and `legal` the actions that count.
 
-    def __init__(self, layout: Layout, q: np.ndarray, legal: np.ndarray) -> None:
+    A cell's value is its best action's, or their mean under `chances` [N, A].
+    """
+
+    def __init__(
+        self, layout: Layout, q: np.ndarray, legal: np.ndarray, chances: np.ndarray | None = None
+    ) -> None:
         self.layout, self.cell = layout, int(np.clip(_LONGEST_SIDE // max(layout.shape), 2, 64))
         offered = np.where(legal, q, -np.inf).reshape(*layout.shape, -1)
         self.values = offered.max(axis=-1)
         self.best = (offered == self.values[..., None]) & np.isfinite(offered)
+        if chances is not None:
+            self.values = np.where(chances > 0, chances * q, 0).sum(axis=1).reshape(layout.shape)
         self.range = extent(self.values[layout.occupiable])
         self.shades = shade(self.values, *self.range)
 

@@ -15,6 +15,7 @@ from rlx.errors import UsageError
 from rlx.interfaces import Arrays
 from rlx.settings import Positive
 from rlx.tracking.listener import Listener
+from rlx.tracking.media import log_pictures
 from rlx.tracking.metrics import ITERATION_AXIS, STEP_AXIS, across_seeds, with_interval
 from rlx.tracking.policy_file import POLICY_FILE
 from rlx.tracking.summary import SUMMARY_FILE, Summary, experiment_settings, flatten
@@ -125,6 +126,7 @@ class WandbLogger(Listener):
             for name in (POLICY_FILE, SUMMARY_FILE):  # together, they are all `rlx.load` needs
                 policy.add_file(str(self.directory / name), policy="immutable", skip_cache=True)
             self.run.log_artifact(policy)
+            log_pictures(self.run, self.directory)
 
     @contextmanager
     def _sparing_the_run(self) -> Iterator[None]:

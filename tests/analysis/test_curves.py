@@ -73,7 +73,7 @@ def test_a_run_with_no_env_is_scored_by_what_it_measured(write_run, tmp_path):
     assert results["variant"].tolist() == ["agent=fast", "agent=slow", "agent=unstable"]
     assert results["final_mean"].tolist() == [2, 4, math.inf]
     assert results["area_mean"].tolist() == [5, 6, math.inf]
-    assert set(results["env"]) == {"no env"}
+    assert set(results["env"]) == {"logged data"}
 
 
 def test_iterations_after_play_have_an_axis_of_their_own(write_run):
@@ -96,3 +96,11 @@ def test_a_damaged_table_is_named(write_run):
     run = write_run(episodes=[(0, 1, "?", 1, 1)])
     with pytest.raises(rlx.UsageError, match=r"episodes.csv is damaged"):
         rlx.load_runs(run)
+
+
+def test_estimates_stand_in_for_returns_and_are_called_so(write_run):
+    run = write_run(eval_returns=[], estimates={"fqe_return": [4.0, None, 6.0]})
+    comparison = Comparison([run])
+    assert comparison.entries[0].final.by_seed == {0: 4, 2: 6}
+    assert "1 seed without estimate/fqe_return" in comparison.entries[0].notes
+    assert "No policy was played" in comparison.notices[0]

@@ -78,6 +78,14 @@ def test_reading_the_curves(page):
     first.hover()
     assert "211 [208.5, 213.5]" in page.locator("#tooltip div").first.inner_text()
 
+    box, whole = first.bounding_box(), first.text_content()
+    corners = ({"x": 100, "y": 60}, {"x": box["width"] / 2, "y": 140})
+    first.drag_to(first, source_position=corners[0], target_position=corners[1])
+    assert "120" in whole  # the lowest ticks leave the axis
+    assert "120" not in first.text_content()
+    first.dblclick()
+    assert first.text_content() == whole
+
     curves.get_by_role("button", name="target=max optimizer.lr=0.01").click()
     assert first.locator(".series").count() == first.locator(".band").count() == 3
     curves.get_by_label("Intervals").uncheck()

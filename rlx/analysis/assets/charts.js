@@ -15,12 +15,12 @@ function draw(parent, tag, attributes = {}, text = "") {
 
 function short(value, digits = 4) {
   const size = Math.abs(value), round = (x) => Number(x.toPrecision(digits));
-  if (size >= 1e9 || (size && size < 1e-4)) return round(value).toExponential();
+  if (size >= 1e9 || (size && size < 1e-3)) return round(value).toExponential();
   const [scale, suffix] = size >= 1e6 ? [1e6, "M"] : size >= 1e3 ? [1e3, "k"] : [1, ""];
   return round(value / scale) + suffix;
 }
 
-// A function from values to pixels, with round `ticks`.
+// A function from values to pixels, with round `ticks` and its inverse, `valueAt`.
 function scale(values, from, to, { log = false, padding = 0.04, spacing = 55 } = {}) {
   const warp = log ? Math.log10 : (value) => value;
   const warped = values.filter((value) => value !== null).map(warp).filter(Number.isFinite);
@@ -35,7 +35,11 @@ function scale(values, from, to, { log = false, padding = 0.04, spacing = 55 } =
   const step = Math.max(log ? 1 : 0, power * [1, 2, 5, 10].find((m) => m * power >= rough));
   const place = (value) => {
     const share = (warp(value) - low) / (high - low);
-    return from + (to - from) * (share >= 0 ? Math.min(share, 1) : 0);
+    return from + (to - from) * (share > -1e3 ? Math.min(share, 1e3) : -1e3);
+  };
+  place.valueAt = (pixel) => {
+    const value = low + ((pixel - from) / (to - from)) * (high - low);
+    return log ? 10 ** value : value;
   };
   place.ticks = [];
   for (let n = Math.ceil(low / step); n <= high / step; n++) {
@@ -70,7 +74,7 @@ function fit(text, room) {
 
 function rowChart(chart, width) {
   const values = chart.rows.flatMap((row) => [...row.estimate, ...row.seeds, ...row.diverged]);
-  const [left, right, plotHeight] = [8, width - 16, chart.rows.length * ROW_HEIGHT + 4];
+  const [left, right, plotHeight] = [14, width - 16, chart.rows.length * ROW_HEIGHT + 4];
   const x = chart.x_limits
     ? scale(chart.x_limits, left, right, { padding: 0 })
     : scale([...values, chart.rule ?? null], left, right);
@@ -105,12 +109,13 @@ function stretches(values) {
   return found.filter((stretch) => stretch.length);
 }
 
-function lineChart(chart, width, lines, bands) {
+// `zoom`, if given, holds the ends of both axes.
+function lineChart(chart, width, lines, bands, zoom) {
   const left = 62, right = width - 16;
   const heights = lines.flatMap((line) => (bands ? [...line.y, ...line.low, ...line.high] : line.y));
   const xOptions = { log: chart.log_x, padding: chart.series[0].marked ? 0.04 : 0 };
-  const x = scale(lines.flatMap((line) => line.x), left, right, xOptions);
-  const y = scale(heights, ABOVE + PLOT_HEIGHT, ABOVE, { log: chart.log_y, spacing: 32 });
+  const x = scale(zoom?.x ?? lines.flatMap((line) => line.x), left, right, xOptions);
+  const y = scale(zoom?.y ?? heights, ABOVE + PLOT_HEIGHT, ABOVE, { log: chart.log_y, spacing: 32 });
   const svg = frame(chart, width, PLOT_HEIGHT, left, x);
   for (const tick of y.ticks) {
     draw(svg, "path", { d: `M${left},${y(tick)}H${right}`, stroke: GRID });
@@ -119,8 +124,10 @@ function lineChart(chart, width, lines, bands) {
   const transform = `translate(12,${ABOVE + PLOT_HEIGHT / 2}) rotate(-90)`;
   draw(svg, "text", { transform, "text-anchor": "middle" }, chart.y_label);
 
+  const box = { x: left, y: ABOVE, width: right - left, height: PLOT_HEIGHT };
+  const clipped = draw(svg, "svg", { ...box, viewBox: Object.values(box).join(" ") });
   for (const line of lines) {
-    const group = draw(svg, "g", { class: "series", fill: line.colour, "data-label": line.label });
+    const group = draw(clipped, "g", { class: "series", fill: line.colour, "data-label": line.label });
     const at = (values) => (i) => `${x(line.x[i]).toFixed(1)},${y(values[i]).toFixed(1)}`;
     for (const part of bands ? stretches(line.low) : []) {
       const outline = [...part.map(at(line.high)), ...part.map(at(line.low)).reverse()];

@@ -1,4 +1,4 @@
-// The page's behaviour: choosing views, hiding lines, reading values, sorting and copying.
+// The page's behaviour: choosing views, hiding lines, zooming, reading values, sorting and copying.
 
 const tooltip = document.getElementById("tooltip");
 
@@ -11,9 +11,32 @@ function addSwatch(parent, line, text) {
   parent.append(text);
 }
 
-function showValues(event, chart, { svg, x, y }, lines) {
+function pointer(event, svg) {
   const box = svg.getBoundingClientRect();
-  const [across, down] = [event.clientX - box.left, event.clientY - box.top];
+  return [event.clientX - box.left, event.clientY - box.top];
+}
+
+// Dragging out a box zooms to it, and a double click zooms back out.
+function allowZoom({ svg, x, y }, zoomTo) {
+  let start = null;
+  const outline = draw(svg, "path", { fill: INK, opacity: 0.1 });
+  svg.onmousedown = (event) => (start = pointer(event, svg));
+  svg.onmousemove = (event) => {
+    const [across, down] = pointer(event, svg);
+    if (!event.buttons) start = null;
+    outline.setAttribute("d", start ? `M${start}H${across}V${down}H${start[0]}Z` : "");
+  };
+  svg.onmouseup = (event) => {
+    const end = pointer(event, svg);
+    if (start && start.every((pixel, axis) => Math.abs(end[axis] - pixel) > 6)) {
+      zoomTo({ x: [start[0], end[0]].map(x.valueAt), y: [start[1], end[1]].map(y.valueAt) });
+    }
+  };
+  svg.ondblclick = () => zoomTo(null);
+}
+
+function showValues(event, chart, { svg, x, y }, lines) {
+  const [across, down] = pointer(event, svg);
   const readings = lines.map((line) => {
     const distance = (i) =>
       Math.hypot(x(line.x[i]) - across, line.joined === false ? y(line.y[i]) - down : 0);
@@ -78,11 +101,13 @@ class ExhibitPanel {
         this.drawCharts();
       };
       label.append(" Intervals");
+      add(this.controls, "span", { className: "hint" }).append("Drag to zoom, double-click to reset");
     }
   }
 
   show(view) {
     this.view = view;
+    this.zooms = [];
     for (const select of this.selects) select.value = view.options[select.name];
     const lines = new Map(view.charts.flatMap((c) => c.series ?? []).map((l) => [l.label, l]));
     this.legend.replaceChildren();
@@ -116,10 +141,14 @@ class ExhibitPanel {
       const lines = (chart.series ?? []).filter((line) => !this.hidden.has(line.label));
       const drawn = chart.rows
         ? { svg: rowChart(chart, width) }
-        : lineChart(chart, width, lines, this.bands);
+        : lineChart(chart, width, lines, this.bands, this.zooms[n]);
       if (lines.length) {
         drawn.svg.onpointermove = (event) => showValues(event, chart, drawn, lines);
         drawn.svg.onpointerleave = () => (tooltip.hidden = true);
+        allowZoom(drawn, (zoom) => {
+          this.zooms[n] = zoom;
+          this.drawCharts();
+        });
       }
       figures[n].append(drawn.svg);
       add(figures[n], "button", { className: "save", textContent: "Save SVG" }).onclick = () =>
