@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rlx.agents.aims import Aim
-from rlx.agents.fused_update import count_updates, fuse, note_ends
+from rlx.agents.fused_step import count_updates, fuse, note_ends
 from rlx.agents.returns import Returns
 from rlx.interfaces import Agent, Approximator, Arrays, Task, Transition
 from rlx.kernels import kernel
@@ -49,8 +49,8 @@ class OnlineAgent(Agent):
         # SARSA takes the action that it bootstrapped from, unless a new episode has begun.
         self.plans_ahead, self.planned = "action" in aim.needs, np.zeros(shape, np.int64)
         self.fresh, self.any_fresh = np.ones(len(seeds), bool), True
-        shared = (self.gamma, self.updates, self.fresh, self.ratio)
-        self.fused = None if returns else fuse(value, loss, traces, shared)
+        shared = (self.gamma, self.updates, self.fresh, self.ratio, self.planned)
+        self.fused = None if returns else fuse(value, aim, loss, traces, shared)
 
     def act(self, obs: np.ndarray, mask: np.ndarray, step: int) -> np.ndarray:
         if not self.plans_ahead:
@@ -60,28 +60,28 @@ class OnlineAgent(Agent):
             before = self.aim.random.copy()
             action = self.aim.choose(self.learner, obs, mask, step, self.ratio)
             _take_where(self.fresh, action, self.planned, before, self.aim.random)
-        return self.planned
+        return self.planned.copy()
 
     def observe(self, transition: Transition, step: int, active: np.ndarray) -> None:
+        if self.fused:
+            self.any_fresh = self.fused(transition, step, active)
+            return
         t, returns = transition, self.returns
-        if not self.fused:
-            self.learner.observe(t.obs, active)
-            self.any_fresh = note_ends(t.terminated, t.ended, self.gamma, self.discount, self.fresh)
+        self.learner.observe(t.obs, active)
+        self.any_fresh = note_ends(t.terminated, t.ended, self.gamma, self.discount, self.fresh)
         if returns is not None:
             returns.push(t, self.ratio, active)
             if not returns.rounds and self.aim.needs <= {"behaviour"}:  # nothing is drawn below
                 return
         following, weights = self.look_ahead(t.next_obs, t.next_mask, step)
-        if self.fused:
-            self.any_fresh = self.fused(t, weights, following.q, step, active)
-        elif returns is None:
+        if returns is None:
             self._learn_from_step(t, weights, following.q, step, active)
         else:
             for obs, action, reward, discount, weight, due in returns.updates():
                 target = bootstrap(reward, discount, weights, following.q)
                 self.update(obs, action, target, weight, step, due)
         if following.action is not None:
-            self.planned = following.action
+            self.planned[:] = following.action
 
     def look_ahead(
         self, obs: np.ndarray, mask: np.ndarray, step: int

@@ -45,7 +45,7 @@ class EpsilonGreedy(Exploration):
         return _epsilon_greedy_probabilities(q, mask, self.epsilon(step))
 
     def choose(self, q: np.ndarray, mask: np.ndarray, step: int) -> np.ndarray:
-        return _epsilon_greedy_actions(q, mask, self.epsilon(step), self.random)
+        return epsilon_greedy_actions(q, mask, self.epsilon(step), self.random)
 
     def rates(self, step: int) -> dict[str, float]:
         return {"epsilon": self.epsilon(step)}
@@ -67,7 +67,7 @@ class Boltzmann(Exploration):
 
 
 @kernel
-def _epsilon_greedy_actions(
+def epsilon_greedy_actions(
     q: np.ndarray, mask: np.ndarray, epsilon: float, random: np.ndarray
 ) -> np.ndarray:
     action = np.empty(q.shape[:2], np.int64)

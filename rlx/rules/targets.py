@@ -54,7 +54,7 @@ class Sarsa(TargetRule):
 
     def __call__(self, following: NextState) -> np.ndarray:
         assert following.action is not None
-        return _only(following.action, following.q.shape[2])
+        return only_taken(following.action, following.q.shape[2])
 
 
 class Expected(TargetRule):
@@ -68,7 +68,7 @@ class Expected(TargetRule):
 
 
 @kernel
-def _only(action: np.ndarray, n_actions: int) -> np.ndarray:
+def only_taken(action: np.ndarray, n_actions: int) -> np.ndarray:
     weights = np.zeros((action.shape[0], action.shape[1], n_actions))
     for s in range(action.shape[0]):
         for b in range(action.shape[1]):

@@ -5,7 +5,7 @@ from typing import Literal
 
 from rlx.errors import UsageError
 from rlx.interfaces import Approximator
-from rlx.settings import Count
+from rlx.settings import Count, Finite
 from rlx.spaces import Spaces
 from rlx.values.encodings import Actions, encoding
 from rlx.values.features.base import Features
@@ -13,7 +13,7 @@ from rlx.values.features.per_action import PerAction
 from rlx.values.inputs import Scaling
 from rlx.values.linear import Linear, Table
 from rlx.values.mlp import mlp
-from rlx.values.optimizer import Finite, Kind, Optimizer
+from rlx.values.optimizer import Kind, Optimizer
 
 # Beyond these sizes `auto` moves on to an approximator that generalises more.
 _MOST_TABLE_ENTRIES, _MOST_LINEAR_COLUMNS = 2**22, 12

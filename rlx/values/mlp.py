@@ -6,13 +6,13 @@ from typing import Literal
 
 from rlx.errors import UsageError
 from rlx.interfaces import Approximator
-from rlx.settings import Count
+from rlx.settings import Count, Finite
 from rlx.spaces import Spaces
 from rlx.values.encodings import Actions, SeparateNetworks, encoding
 from rlx.values.fused_mlp import FusedMLP, fused_adam_settings
 from rlx.values.inputs import NetworkInputs, Scaling
 from rlx.values.mlp_layout import MLPLayout
-from rlx.values.optimizer import Finite, Optimizer
+from rlx.values.optimizer import Optimizer
 
 
 def mlp(

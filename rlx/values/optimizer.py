@@ -1,16 +1,12 @@
 """What the `optimizer` group builds."""
 
-import sys
-from typing import Annotated, Any, Literal
-
-from msgspec import Meta
+from typing import Any, Literal
 
 from rlx.errors import UsageError
 from rlx.interfaces import Part
 from rlx.rules.schedules import Rate, as_schedule
-from rlx.settings import Positive, Probability
+from rlx.settings import Finite, Positive, Probability  # noqa: F401
 
-Finite = Annotated[float, Meta(ge=-sys.float_info.max, le=sys.float_info.max)]
 Kind = Literal["table", "linear", "mlp"]
 SGD, ADAM = "torch.optim.SGD", "torch.optim.Adam"
 

@@ -187,6 +187,7 @@ def test_dyna_reaches_the_optimal_values_long_before_q_learning():
 
 
 VARIANTS = {
+    "q": {},
     "sarsa": {"rule": Sarsa},
     "double": {"rule": Double, "n_step": 2},
     "watkins": {"traces": Traces("replacing", 0.8, 1e-3)},
@@ -265,8 +266,8 @@ def test_what_does_not_combine_is_refused_with_the_reason(settings, reason):
         trainer_for(TASK, **settings)
 
 
-@pytest.mark.parametrize("name", ["sarsa", "watkins", "true online"])
-def test_the_fused_update_equals_the_general_one(name):
+@pytest.mark.parametrize("name", ["q", "sarsa", "watkins", "true online"])
+def test_the_fused_step_equals_the_general_one(name):
     fused, general = (trainer_for(TASK, range(3), **VARIANTS[name]) for _ in range(2))
     assert fused.agent.fused
     general.agent.fused = None

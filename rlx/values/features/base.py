@@ -13,6 +13,7 @@ from rlx.streams import generator
 
 # One entry for each column; None keeps the space's own bound.
 Bounds = Sequence[float | None] | None
+Entries = tuple[np.ndarray, np.ndarray]
 # The path of the field that an action encoding appends to the observation.
 ACTION_PATH = ("<action>",)
 
@@ -26,14 +27,22 @@ class Features(Part, ABC):
     size: int  # the length of the vector
     binary: bool  # whether every entry is 0 or 1
     squared_norm: float  # of a typical vector; step sizes are divided by it
+    _latest: tuple[tuple[tuple[int, ...], bytes], Entries] | None = None
 
-    @abstractmethod
-    def __call__(self, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def __call__(self, obs: np.ndarray) -> Entries:
         """For observations [S, B, D], the positions (int64) and values (float64) of K entries.
 
         Both are [S, B, K] and must not be written to. All other entries are zero, and entries
         at the same position add up.
         """
+        # An online agent asks about each observation two or three times in a row.
+        key = obs.shape, obs.tobytes()
+        if self._latest is None or self._latest[0] != key:
+            self._latest = key, self.entries(obs)
+        return self._latest[1]
+
+    @abstractmethod
+    def entries(self, obs: np.ndarray) -> Entries: ...
 
     @abstractmethod
     def unit_weights(self) -> np.ndarray:
@@ -53,7 +62,7 @@ class SparseFeatures(Features):
     def positions(self, obs: np.ndarray) -> np.ndarray:
         """Where the ones are: [S, B, ones]."""
 
-    def __call__(self, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def entries(self, obs: np.ndarray) -> Entries:
         positions = self.positions(obs)
         return positions, _ones(positions.shape)
 
@@ -78,7 +87,7 @@ class DenseFeatures(Features):
     def vectors(self, obs: np.ndarray) -> np.ndarray:
         """The features [S, B, size]."""
 
-    def __call__(self, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def entries(self, obs: np.ndarray) -> Entries:
         vectors = self.vectors(obs)
         return _every_position(vectors.shape), vectors
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rlx.values.features.base import Features
+from rlx.values.features.base import Entries, Features
 
 
 class PerAction(Features):
@@ -16,7 +16,7 @@ class PerAction(Features):
         self.size = int(self.starts[-1])
         self.squared_norm = float(np.mean([features.squared_norm for features in sets]))
 
-    def __call__(self, obs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def entries(self, obs: np.ndarray) -> Entries:
         rows = obs.reshape(1, -1, obs.shape[2])
         for action, features in enumerate(self.sets):
             which = rows[0, :, -1] == action
