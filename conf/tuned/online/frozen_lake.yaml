@@ -1,0 +1,4 @@
+# @package tuned
+table:
+  lr: {start: 0.3, end: 0.02, steps: "${tuned.steps}"}
+epsilon: {steps: 100000}

@@ -1,0 +1,3 @@
+# @package tuned
+prefer: [mlp]
+mlp: {lr: 2e-4}
