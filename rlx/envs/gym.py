@@ -88,6 +88,12 @@ class GymTask(Task):
                 raise
             cause = str(error).partition(" was raised from")[0]
             raise UsageError(f"env.kwargs do not fit {self.id}: {cause}.") from None
+        except (LookupError, ValueError) as error:
+            if not self.kwargs:
+                raise
+            raise UsageError(
+                f"env.kwargs do not fit {self.id}: {error!r}. Check their values."
+            ) from None
         for wrapper in self.wrappers:
             try:
                 env = wrapper(env)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from rlx.errors import UsageError
 from rlx.interfaces import Part
 from rlx.rules.schedules import Rate, as_schedule
-from rlx.settings import Finite, Positive, Probability  # noqa: F401
+from rlx.settings import Positive, Probability
 
 Kind = Literal["table", "linear", "mlp"]
 SGD, ADAM = "torch.optim.SGD", "torch.optim.Adam"
