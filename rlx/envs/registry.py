@@ -7,17 +7,23 @@ import gymnasium
 from rlx.envs.finite.catalog import PROBLEMS, build_problem
 from rlx.envs.finite.task import FiniteTask
 from rlx.envs.gym_view import GymView
+from rlx.envs.poles import pole_task
+
+_POLES: dict[str, Any] = {
+    "rlx/InvertedPendulum-v0": "inverted_pendulum",
+    "rlx/CartPoleRegulator-v0": "cartpole_regulator",
+}
 
 
-class FiniteEnv(GymView):
-    def __init__(self, problem: str, render_mode: None = None, **kwargs: Any) -> None:
-        super().__init__(FiniteTask(build_problem(problem, kwargs)))
+def make_view(name: str, render_mode: None = None, **kwargs: Any) -> GymView:
+    if name in _POLES:
+        return GymView(pole_task(_POLES[name], kwargs))
+    return GymView(FiniteTask(build_problem(name, kwargs)))
 
 
-for _id, _problem in PROBLEMS.items():
+_limits = {name: problem.max_steps for name, problem in PROBLEMS.items()}
+_limits |= {name: pole_task(pole).max_steps for name, pole in _POLES.items()}
+for _name, _limit in _limits.items():
     gymnasium.register(
-        _id,
-        f"{__name__}:FiniteEnv",
-        max_episode_steps=_problem.max_steps or None,
-        kwargs={"problem": _id},
+        _name, f"{__name__}:make_view", max_episode_steps=_limit or None, kwargs={"name": _name}
     )

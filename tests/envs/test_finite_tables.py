@@ -138,6 +138,14 @@ def test_ours_pass_gymnasiums_checker(name):
     np.testing.assert_array_equal(compiled.model.chance, real.model.chance)
 
 
+@pytest.mark.parametrize("name", ["rlx/InvertedPendulum-v0", "rlx/CartPoleRegulator-v0"])
+@pytest.mark.filterwarnings("error", "ignore:.*infinity")
+def test_the_poles_pass_gymnasiums_checker(name):
+    env = gymnasium.make(name)
+    check_env(env.unwrapped)
+    assert env.spec.max_episode_steps == 3000
+
+
 def test_through_gymnasium_an_episode_ends_where_the_table_says():
     env = gymnasium.make("rlx/Grid-v0", map="S.G", goal_reward=5)
     assert env.reset(seed=0)[0] == 0
