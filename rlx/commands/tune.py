@@ -58,7 +58,8 @@ def _findings(search: "Search", metric: str) -> str:
     kinds = Counter(trial.kind for trial in search.trials)
     tally = ", ".join(f"{number} {kind}" for kind, number in sorted(kinds.items()))
     steps = sum(trial.steps for trial in search.trials)
-    lines = [f"\n{len(search.trials)} trials ({tally}) took {steps:,} steps."]
+    cost = f", in {steps:,} steps" if steps else ""
+    lines = [f"\n{len(search.trials)} trials{cost}: {tally}."]
     if not search.finalists:
         return lines[0]
     rows = [["trial", "confirmed", "seeds", "in the search", "settings"]]

@@ -2,12 +2,14 @@
 
 import itertools
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
 
 from rlx.errors import UsageError
 from rlx.experiment.jobs import Job
+from rlx.tracking.summary import SUMMARY_FILE
 
 _HYDRA_FOLDER = ".hydra"
 
@@ -57,10 +59,11 @@ def claim_for_grid(jobs: Sequence[Job]) -> tuple[Path, list[Path]]:
 
 
 def release_if_unused(directory: Path) -> None:
-    marker = directory / _HYDRA_FOLDER
-    if list(directory.rglob("*")) == [marker]:
-        marker.rmdir()
-        directory.rmdir()
+    """Give up a claim under which no run began, so that the command can be repeated."""
+    if not any(directory.rglob(SUMMARY_FILE)):
+        with suppress(OSError):  # only empty folders are removed
+            (directory / _HYDRA_FOLDER).rmdir()
+            directory.rmdir()
 
 
 def write_hydra_files(directory: Path, job: Job) -> None:

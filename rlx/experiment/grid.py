@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
+
 from rlx.analysis.intervals import mean_interval
 from rlx.errors import UsageError
 from rlx.experiment.checks import CheckedJob
@@ -82,7 +84,7 @@ class _Grid:
         summary = result.summary
         outcome = str(result.score) if summary.eval_returns else summary.status
         if estimated := summary.estimates.get("fqe_return"):
-            outcome = f"an estimated {mean_interval(estimated)}"
+            outcome = f"an estimated {mean_interval(np.array(estimated, float))}"
         if summary.diverged:
             outcome += f", with {len(summary.diverged)} of {len(summary.seeds)} seeds diverged"
         self.overview.end(" ".join(assignment.checked.job.varied) or "job", result, outcome)

@@ -98,8 +98,9 @@ def test_slurm_gets_one_array_with_the_launchers_settings(tmp_path, monkeypatch)
         (tmp_path / name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     settings = ["hydra.launcher.partition=nowhere", "hydra.launcher.cpus_per_task=3"]
-    with pytest.raises(rlx.UsageError, match=r"Slurm refused.*invalid partition"):
-        run("hydra/launcher=slurm", *settings, "target=max,double")
+    for _ in range(2):  # a refused grid leaves its folder free
+        with pytest.raises(rlx.UsageError, match=r"Slurm refused.*invalid partition"):
+            run("hydra/launcher=slurm", *settings, "target=max,double", "hydra.sweep.dir=grid")
     asked = {line.removeprefix("#SBATCH ") for line in Path("batch.sh").read_text().splitlines()}
     assert {"--array=0-1%2", "--partition=nowhere", "--cpus-per-task=3", "--time=240"} <= asked
 
