@@ -29,6 +29,7 @@ _STYLE: Any = {
     "axes.titlelocation": "left",
     "axes.titley": 1.0,
     "axes.axisbelow": True,
+    "lines.solid_capstyle": "butt",  # a bar ends where its interval does
     "grid.color": "#e9ebee",
     "xtick.color": "#8a919b",
     "ytick.color": "#8a919b",
@@ -38,6 +39,7 @@ _STYLE: Any = {
 # In inches. A fixed layout spares Matplotlib a trial drawing, which would double the time.
 _WIDTH, _PLOT_HEIGHT, _ROW_HEIGHT, _LEGEND_LINE, _CHARACTER = 4.2, 2.4, 0.4, 0.19, 0.068
 _ABOVE, _BELOW, _AXIS_MARGIN, _EDGE = 0.35, 0.6, 0.7, 0.2
+_MOST_CHARTS, _LONGEST_LABEL = 60, 200  # beyond these a picture would be too large to open
 
 
 def save_figures(exhibits: Iterable[Exhibit], folder: Path) -> None:
@@ -45,7 +47,12 @@ def save_figures(exhibits: Iterable[Exhibit], folder: Path) -> None:
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from")
         for exhibit in exhibits:
-            figure = _draw(exhibit.views[0].charts)
+            charts = exhibit.views[0].charts
+            figure = _draw(charts[:_MOST_CHARTS])
+            if charts[_MOST_CHARTS:]:
+                figure.text(
+                    1, 1, f"The first {_MOST_CHARTS} of {len(charts)}", ha="right", va="top"
+                )
             figure.savefig(
                 folder / f"{exhibit.name}.png", dpi=200, pil_kwargs={"compress_level": 3}
             )
@@ -56,12 +63,14 @@ def _draw(charts: list[Chart]) -> Figure:
     columns = 2 if len(charts) == 4 else min(len(charts), 3)
     most_rows = max(len(chart.rows) for chart in charts)
     longest = max((len(r.label + r.text) for chart in charts for r in chart.rows), default=0)
-    cell_width = max(_WIDTH if columns > 1 else 1.3 * _WIDTH, (longest + 8) * _CHARACTER)
+    cell_width = max(
+        _WIDTH if columns > 1 else 1.3 * _WIDTH, (min(longest, _LONGEST_LABEL) + 8) * _CHARACTER
+    )
     plot_height = most_rows * _ROW_HEIGHT + 0.1 if most_rows else _PLOT_HEIGHT
     cell_height, width = _ABOVE + plot_height + _BELOW, columns * cell_width
 
     lines = {line.label: line for chart in charts for line in chart.series}
-    entry_width = 0.6 + _CHARACTER * max(map(len, lines), default=0)
+    entry_width = 0.6 + _CHARACTER * min(max(map(len, lines), default=0), _LONGEST_LABEL)
     width = max(width, entry_width)
     legend_rows = math.ceil(len(lines) / (width // entry_width)) if len(lines) > 1 else 0
     height = math.ceil(len(charts) / columns) * cell_height + legend_rows * _LEGEND_LINE + 0.05
@@ -86,11 +95,12 @@ def _draw(charts: list[Chart]) -> Figure:
 
 
 def _draw_series(axes: Axes, chart: Chart) -> None:
+    opacity = min(0.14, 0.5 / len(chart.series))
     for line in chart.series:
         if line.marked:
             axes.vlines(line.x, line.low, line.high, line.colour, lw=1, alpha=0.7)
         else:
-            axes.fill_between(line.x, line.low, line.high, color=line.colour, alpha=0.12, lw=0)
+            axes.fill_between(line.x, line.low, line.high, color=line.colour, alpha=opacity, lw=0)
         marker = "o" if line.marked else ""
         axes.plot(line.x, line.y, color=line.colour, lw=1.4, ls=_dash(line), marker=marker, ms=3.5)
     axes.set(xscale="log" if chart.log_x else "linear", yscale="log" if chart.log_y else "linear")

@@ -35,11 +35,14 @@ def render_page(comparison: Comparison, exhibits: Sequence[Exhibit]) -> str:
         seeds=seeds,
         fewest_seeds=FEWEST_SEEDS,
         statuses=Counter(run.summary.status for run in comparison.runs),
-        area_metrics=" or ".join(dict.fromkeys(e.area.metric for e in comparison.entries)),
+        area_metrics=" or ".join(
+            dict.fromkeys(e.area.metric for e in comparison.entries if e.area)
+        ),
         differences={
             env: _differences([e.variant for e in es]) for env, es in comparison.envs.items()
         },
         counted=counted,
+        columns=tables.headings(comparison),
         shown=tables.shown,
         verdict=tables.verdict,
         pictures=list(_pictures(comparison)),

@@ -42,12 +42,20 @@ def estimates(comparison: Comparison, entry: Entry) -> dict[str, Estimate]:
     }
 
 
+def headings(comparison: Comparison) -> dict[str, str]:
+    """The columns of `estimates` that have something to show."""
+    columns = {"final_mean": "Final mean", "final_iqm": "Final IQM"}
+    if any(entry.area for entry in comparison.entries):
+        columns |= {"area_mean": "Area mean", "area_iqm": "Area IQM"}
+    return columns | {"improvement": "P(better)"} if len(comparison.labels) > 1 else columns
+
+
 def shown(comparison: Comparison, entry: Entry) -> dict[str, tuple[str, str]]:
     cells = {
         name: digits(estimate, 2 if name == "improvement" else None)
         for name, estimate in estimates(comparison, entry).items()
     }
-    is_baseline = entry.variant.label == comparison.baseline and len(comparison.labels) > 1
+    is_baseline = entry.variant.label == comparison.baseline
     return cells | {"improvement": ("baseline", "")} if is_baseline else cells
 
 
@@ -57,8 +65,9 @@ def verdict(comparison: Comparison, env: str) -> str:
     if not math.isfinite(lead.low):
         return ""
     if lead.low == lead.high == 0:
-        return "The first two have equal final scores, so the area decides their order."
-    reading = "clear of zero" if lead.low > 0 else "which these seeds cannot tell from none"
+        return "The first two have equal final scores. Any difference in area orders them."
+    among = " (with no allowance for picking them from many)" * (len(comparison.envs[env]) > 2)
+    reading = f"clear of zero{among}" if lead.low > 0 else "which these seeds cannot tell from none"
     return f"The first leads the second by {' '.join(digits(lead))}, {reading}."
 
 
@@ -99,11 +108,11 @@ def _cell(value: Any) -> Any:
 
 def as_text(comparison: Comparison) -> str:
     """The ranking on each env."""
-    columns = {"final_mean": "final mean", "final_iqm": "final IQM", "area_mean": "area mean"}
-    columns |= {"improvement": "P(better)"} if len(comparison.labels) > 1 else {}
+    columns = headings(comparison)
+    columns.pop("area_iqm", None)  # to fit a terminal
     lines = [f"Ranked by final {comparison.metric}, {comparison.best} first, with 95% intervals"]
     for env, entries in comparison.envs.items():
-        rows = [["", env, "seeds", *columns.values(), ""]]
+        rows = [["", env, "Seeds", *columns.values(), ""]]
         for rank, entry in enumerate(entries[:_MOST_TERMINAL_ROWS], 1):
             cells = shown(comparison, entry)
             numbers = [" ".join(cells[name]).strip() or "-" for name in columns]
@@ -128,36 +137,39 @@ def _printable(text: str) -> str:
 
 
 def as_latex(comparison: Comparison) -> str:
-    """A tabular for the booktabs package. Notes become numbered lines at its foot."""
-    columns = ("final_mean", "final_iqm", "area_mean", "area_iqm")
-    notes: dict[str, int] = {}
+    """A tabular for the booktabs package. Intervals and notes go below their row, to fit a page."""
+    columns = headings(comparison)
+    columns.pop("improvement", None)  # it would need the baseline explained
     lines = [
         f"% Final {_printable(comparison.metric)} and area under the curve, with 95% intervals.",
         r"% Needs \usepackage{booktabs}.",
-        r"\begin{tabular}{lrrrrr}",
+        r"{\small\setlength{\tabcolsep}{4pt}",
+        rf"\begin{{tabular}}{{lr{'r' * len(columns)}}}",
         r"\toprule",
-        r"Variant & Seeds & Final mean & Final IQM & Area mean & Area IQM \\",
+        _latex_row("Variant", "Seeds", *columns.values()),
     ]
     for env, entries in comparison.envs.items():
-        lines += [r"\midrule", rf"\multicolumn{{6}}{{l}}{{\emph{{{_latex(env)}}}}} \\"]
+        heading = rf"\multicolumn{{{len(columns) + 2}}}{{l}}{{\emph{{{_latex(env)}}}}}"
+        lines += [r"\midrule", _latex_row(heading)]
         for entry in entries:
-            cells, name = shown(comparison, entry), _latex(entry.variant.label)
-            if entry.notes:
-                name += f"$^{{{notes.setdefault('; '.join(entry.notes), len(notes) + 1)}}}$"
-            numbers = [_latex_number(*cells[column]) for column in columns]
-            lines.append(" & ".join([name, str(len(entry.final.by_seed)), *numbers]) + r" \\")
-    lines.append(r"\bottomrule")
-    for note, number in notes.items():
-        lines.append(rf"\multicolumn{{6}}{{l}}{{\footnotesize $^{{{number}}}${_latex(note)}}} \\")
-    return "\n".join([*lines, r"\end{tabular}", ""])
+            cells, seeds = shown(comparison, entry), str(len(entry.final.by_seed))
+            values, intervals = zip(*(map(_math, cells[name]) for name in columns), strict=True)
+            lines.append(
+                _latex_row(_latex(entry.variant.label), seeds, *(v or "--" for v in values))
+            )
+            below = (_latex("; ".join(entry.notes)), "", *intervals)
+            lines.append(_latex_row(*(text and rf"{{\scriptsize {text}}}" for text in below)))
+    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", ""])
+
+
+def _latex_row(*cells: str) -> str:
+    return " & ".join(cells) + r" \\"
 
 
 def _latex(text: str) -> str:
     return _printable(text).translate(_LATEX)
 
 
-def _latex_number(value: str, interval: str) -> str:
-    if not value:
-        return "--"
-    text = f"${value}$" + (rf" {{\scriptsize ${interval}$}}" if interval else "")
-    return re.sub(r"e\+?(-?)0?(\d+)", r"\\times10^{\1\2}", text).replace("inf", r"\infty")
+def _math(numbers: str) -> str:
+    powers = re.sub(r"e\+?(-?)0?(\d+)", r"\\times10^{\1\2}", numbers)
+    return numbers and "${}$".format(powers.replace("inf", r"\infty"))

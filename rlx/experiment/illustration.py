@@ -35,7 +35,8 @@ _GRID_FRAMES_PER_SECOND, _MOST_FRAMES_PER_SECOND = 5.0, 50.0  # browsers slow fa
 def illustrate_run(directory: Path, summary: Summary) -> None:
     """Draw the first seed. That asks the policy about states it never met, which may fail."""
     try:
-        draw_pictures(directory, summary, summary.seeds[0])
+        if draw_pictures(directory, summary, summary.seeds[0]):
+            print(f"Pictures: {directory / PICTURES_FOLDER}", file=sys.stderr)
     except Exception as error:
         print(f"The run is complete, but it has no pictures: {error!r}", file=sys.stderr)
 

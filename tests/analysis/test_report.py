@@ -16,6 +16,7 @@ approx = pytest.approx
 NOISE = np.array([-1, 0, 1])
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def charts(folder, name, **options):
     [exhibit] = [e for e in exhibits(Comparison([folder], **options)) if e.name == f"rlx-{name}"]
     return exhibit.views[0].charts
@@ -98,7 +99,8 @@ def test_the_command_writes_every_file(factorial, capsys):
     assert stored["final_mean"].tolist() == [16, 10, 2, 0]
     assert stored["final_mean_low"].tolist() == approx(loaded["final_mean_low"].tolist())
     assert stored["command"][0] == "rlx target=double replay=prioritized seed=0 seeds=3"
-    assert r"& 3 & $16.00$ {\scriptsize $[13.52, 18.48]$}" in (output / "results.tex").read_text()
+    latex = (output / "results.tex").read_text()
+    assert "& 3 & $16.00$ & $16.00$ \\\\\n &  & {\\scriptsize $[13.52, 18.48]$}" in latex
     for name in ("final", "improvement", "effects"):
         assert (output / "figures" / f"rlx-{name}.pdf").read_bytes().startswith(b"%PDF")
         with Image.open(output / "figures" / f"rlx-{name}.png") as image:
@@ -132,6 +134,21 @@ def test_trouble_is_shown_and_never_scored(write_run, tmp_path, capsys):
     seeds = rlx.load_runs([tmp_path]).set_index(["target", "seed"])
     assert seeds.loc["a", 2][["diverged", "final"]].tolist() == [True, -90]
     assert math.isnan(seeds.loc["failed", 0]["final"])
+
+
+@pytest.mark.filterwarnings("error")
+def test_values_that_blow_up_are_ranked_last_and_drawn_as_gaps(write_run, tmp_path):
+    for lr, last in ((0.1, 0.5), (1, 1e200), (10, math.inf)):
+        errors = ((50, 1), (100, last))
+        rows = [(s, step, 0, "v_rmse", e * (1 + s)) for step, e in errors for s in range(3)]
+        diverged = {0: 100} if lr == 10 else {}
+        write_run(f"optimizer.lr={lr}", eval_returns=[], diagnostics=rows, diverged=diverged)
+    assert main(["report", str(tmp_path)]) == 0
+    results = pd.read_csv(tmp_path / "report" / "results.csv")
+    assert results["final_mean"].tolist() == approx([1, 2e200, math.inf])
+    assert results["diverged"].tolist() == [0, 0, 1]
+    [line] = charts(tmp_path, "sensitivity-optimizer.lr")[0].series
+    assert line.y == approx([1, math.nan, math.nan], nan_ok=True)
 
 
 def test_names_stay_text_in_the_csv_and_latex(write_run, tmp_path):

@@ -134,7 +134,7 @@ function lineChart(chart, width, lines, bands, zoom) {
       const bars = part.map((i) => `M${at(line.low)(i)}L${at(line.high)(i)}`).join("");
       draw(group, "path", line.marked
         ? { class: "band", d: bars, stroke: line.colour, opacity: 0.7 }
-        : { class: "band", d: `M${outline.join("L")}Z`, opacity: 0.12 });
+        : { class: "band", d: `M${outline.join("L")}Z`, opacity: Math.min(0.14, 0.5 / lines.length) });
     }
     for (const part of stretches(line.y)) {
       if (line.joined !== false) {

@@ -136,7 +136,7 @@ class ExhibitPanel {
     const figures = this.view.charts.map(() => document.createElement("figure"));
     this.charts.style.minHeight = `${this.charts.offsetHeight}px`; // so that the page does not jump
     this.charts.replaceChildren(...figures);
-    const width = figures[0].clientWidth;
+    const width = Math.max(figures[0].clientWidth, 280);
     this.view.charts.forEach((chart, n) => {
       const lines = (chart.series ?? []).filter((line) => !this.hidden.has(line.label));
       const drawn = chart.rows
