@@ -8,7 +8,7 @@ defaults:
   - value: auto
   - features: auto
   - traces: none
-  - optional data: table
+  - data: table
   - target: max
   - loss: squared
   - replay: uniform

@@ -31,7 +31,6 @@ command:
   - agent=sarsa_lambda
   - env=mountain_car
   - features=tile
-  - exploration.epsilon=0
   - trainer.steps=30000
   - seed=1000
   - seeds=5

@@ -1,10 +1,10 @@
 """A Weights & Biases workspace for the runs in a folder. It needs the dashboard extra."""
 
 import json
-import os
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
+import msgspec
 import wandb_workspaces.reports.v2 as panels
 import wandb_workspaces.workspaces as workspaces
 from wandb_workspaces.utils.validators import validate_no_emoji
@@ -14,31 +14,25 @@ from rlx.analysis.variants import Variant, group_runs
 from rlx.errors import UsageError
 from rlx.pictures import PICTURES_FOLDER
 from rlx.tracking.metrics import ITERATION_AXIS, STEP_AXIS
-from rlx.tracking.wandb_logger import logged_config
+from rlx.tracking.wandb_logger import RUN_FILE, logged_config
 
 _MOST_GROUP_LEVELS, _MOST_LINES = 3, 50
 
 
-class WandbRun(NamedTuple):
+class WandbRun(msgspec.Struct):
     id: str
     project: str
     entity: str | None
-    is_offline: bool
+    offline: bool
 
 
 def wandb_run(run: Run) -> WandbRun | None:
-    """Where a run was logged. One that is still going, or that failed, has only W&B's folder."""
-    folders = sorted(run.directory.glob("wandb/*run-*-*/run-*.wandb"))
-    if not folders:
-        return None
-    noted = run.directory / "wandb" / "run.json"
-    known = json.loads(noted.read_bytes()) if noted.is_file() else run.summary.config["logger"]
-    return WandbRun(
-        known.get("id") or folders[-1].stem.removeprefix("run-"),
-        known.get("project") or os.environ.get("WANDB_PROJECT") or "rlx",
-        known.get("entity"),
-        known.get("offline", folders[-1].parent.name.startswith("offline")),
-    )
+    """Where a run was logged, if it was."""
+    path = run.directory / RUN_FILE
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=WandbRun) if path.is_file() else None
+    except msgspec.DecodeError as error:
+        raise UsageError(f"{path} is damaged: {error}. Restore it or remove it.") from None
 
 
 def build_workspace(

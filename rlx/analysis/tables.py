@@ -155,15 +155,19 @@ def as_latex(comparison: Comparison) -> str:
             cells, seeds = shown(comparison, entry), str(len(entry.final.by_seed))
             values, intervals = zip(*(map(_math, cells[name]) for name in columns), strict=True)
             lines.append(
-                _latex_row(_latex(entry.variant.label), seeds, *(v or "--" for v in values))
+                _latex_row(
+                    _latex(entry.variant.label), seeds, *(v or "--" for v in values), gap="[-2pt]"
+                )
             )
             below = (_latex("; ".join(entry.notes)), "", *intervals)
-            lines.append(_latex_row(*(text and rf"{{\scriptsize {text}}}" for text in below)))
+            lines.append(
+                _latex_row(*(text and rf"{{\scriptsize {text}}}" for text in below), gap="[2pt]")
+            )
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}}", ""])
 
 
-def _latex_row(*cells: str) -> str:
-    return " & ".join(cells) + r" \\"
+def _latex_row(*cells: str, gap: str = "") -> str:
+    return " & ".join(cells) + rf" \\{gap}"
 
 
 def _latex(text: str) -> str:

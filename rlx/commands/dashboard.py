@@ -49,7 +49,7 @@ def main(arguments: list[str]) -> int:
             f"W&B did not save the workspace: {first_line(error)}\n"
             f"Check --entity and --project: {project} exists once its runs are synced."
         ) from None
-    if offline := sum(run.is_offline for run in runs.values()):
+    if offline := sum(run.offline for run in runs.values()):
         notice = (
             f"{offline} of {len(runs)} runs were logged offline, and show once they are synced."
         )

@@ -100,7 +100,7 @@ def test_the_command_writes_every_file(factorial, capsys):
     assert stored["final_mean_low"].tolist() == approx(loaded["final_mean_low"].tolist())
     assert stored["command"][0] == "rlx target=double replay=prioritized seed=0 seeds=3"
     latex = (output / "results.tex").read_text()
-    assert "& 3 & $16.00$ & $16.00$ \\\\\n &  & {\\scriptsize $[13.52, 18.48]$}" in latex
+    assert "& 3 & $16.00$ & $16.00$ \\\\[-2pt]\n &  & {\\scriptsize $[13.52, 18.48]$}" in latex
     for name in ("final", "improvement", "effects"):
         assert (output / "figures" / f"rlx-{name}.pdf").read_bytes().startswith(b"%PDF")
         with Image.open(output / "figures" / f"rlx-{name}.png") as image:
