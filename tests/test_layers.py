@@ -13,9 +13,10 @@ LAYERS = [
     {"__init__", "__main__", "cli", "commands"},
     {"tuning"},
     {"experiment"},
-    {"analysis", "tracking", "policy"},
+    {"analysis", "pictures", "tracking"},
     {"training"},
     {"agents"},
+    {"policy"},
     {"data", "fitting", "envs", "replay", "values", "rules"},
 ]
 MODULES = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))

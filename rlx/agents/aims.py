@@ -5,11 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rlx.agents.fixed_policy import FixedPolicy
 from rlx.errors import UsageError
 from rlx.interfaces import QFunction
 from rlx.kernels import kernel
 from rlx.rules.exploration import Exploration, draw_actions
-from rlx.rules.fixed_policy import FixedPolicy
 from rlx.rules.greedy import best_value
 from rlx.rules.targets import NextState, TargetRule
 from rlx.state import Stateful

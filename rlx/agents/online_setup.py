@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from rlx.agents.aims import Aim, Control, Prediction
+from rlx.agents.fixed_policy import Chances, FixedPolicy
 from rlx.agents.online import DynaAgent, OnlineAgent
 from rlx.agents.prediction import PredictionAgent
 from rlx.agents.returns import Returns
@@ -11,7 +12,6 @@ from rlx.errors import UsageError
 from rlx.interfaces import Approximator, Task
 from rlx.replay.memory import Replay
 from rlx.rules.exploration import Exploration
-from rlx.rules.fixed_policy import Chances, FixedPolicy
 from rlx.rules.losses import Huber
 from rlx.rules.targets import TargetRule
 from rlx.settings import Count, Natural, Probability

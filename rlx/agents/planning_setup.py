@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from rlx.agents.fixed_policy import Chances, FixedPolicy
 from rlx.agents.planning import CountingPlanner, KnownModelPlanner, Planner
 from rlx.errors import UsageError
 from rlx.interfaces import Task
@@ -17,7 +18,6 @@ from rlx.mdp.solvers import (
     Solver,
     ValueIteration,
 )
-from rlx.rules.fixed_policy import Chances, FixedPolicy
 from rlx.settings import Count, Probability
 from rlx.values.linear import Table
 

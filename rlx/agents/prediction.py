@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from rlx.agents.fixed_policy import FixedPolicy
 from rlx.agents.online import OnlineAgent
 from rlx.interfaces import Arrays, Task, Transition
 from rlx.mdp.exact import policy_q, scored_pairs
-from rlx.rules.fixed_policy import FixedPolicy
 
 # Sutton & Barto compare prediction methods by their mean error over this many episodes.
 _EARLY_EPISODES = 10

@@ -87,7 +87,7 @@ def _grid_pictures(
 
 def _valued_policy(agent: dict[str, Any], task: Any) -> np.ndarray | None:
     """The chances [N, A] of the policy that an agent predicts for, if its settings list them."""
-    from rlx.rules.fixed_policy import FixedPolicy
+    from rlx.agents.fixed_policy import FixedPolicy
 
     given = agent.get("policy")
     predicts = agent.get("method", "policy_evaluation") == "policy_evaluation"
