@@ -64,7 +64,7 @@ class WandbLogger(Listener):
         self.run = self._connect(
             **identity,
             tags=self.tags or None,
-            dir=directory,
+            dir=directory.resolve(),  # W&B's service keeps the working directory that it began in
             config=logged_config(summary),
             reinit="create_new",
             settings=wandb.Settings(
