@@ -44,6 +44,7 @@ class Job:
     launcher: dict[str, Any]  # the `hydra.launcher` settings
     import_paths: tuple[str, ...]  # folders that hold the user's own modules
     varied: tuple[str, ...] = ()  # its own values of the overrides that its grid sweeps
+    config_dir: Path | None = None  # as the user gave it
 
     @property
     def seeds(self) -> range:
@@ -142,6 +143,7 @@ class _Composer:
                 launcher=_plain(hydra.launcher),
                 import_paths=self.import_paths,
                 varied=varied,
+                config_dir=self.config_dir,
             )
             self.resolver_cache = OmegaConf.get_cache(composed)
         return job

@@ -143,6 +143,7 @@ def _new_summary(checked: CheckedJob) -> Summary:
         seeds=list(job.seeds),
         started=datetime.now().astimezone().isoformat(timespec="seconds"),
         overrides=list(job.overrides),
+        config_dir=str(job.config_dir) if job.config_dir else None,
         choices=job.choices,
         config=job.config,
         versions=provenance.versions(),

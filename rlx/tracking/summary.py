@@ -29,6 +29,7 @@ class Summary(msgspec.Struct, kw_only=True):
     estimates: dict[str, list[float | None]] = {}
     started: str
     overrides: list[str]
+    config_dir: str | None = None
     choices: dict[str, str]
     config: dict[str, Any]
     versions: dict[str, str]
