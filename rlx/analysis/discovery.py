@@ -1,4 +1,4 @@
-"""Finding run directories, and reading their tables. Nothing in them is imported or run."""
+"""Finding run directories. Nothing in them is imported or run."""
 
 import os
 import re
@@ -8,10 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
+from rlx.analysis.run_tables import read_table
 from rlx.errors import UsageError
 from rlx.tracking.summary import SUMMARY_FILE, Summary
 
-_TRIALS, _CONFIRMATION = "trials", "confirmation"
+TRIALS, CONFIRMATION = "trials", "confirmation"  # the two folders of a search
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,30 +32,7 @@ class Run:
         return next((unit for unit in ("iterations", "episodes") if trainer.get(unit)), "steps")
 
     def table(self, name: str) -> np.ndarray | None:
-        """A CSV file as a structured array, less any half-written last line. None when empty."""
-        path = self.directory / f"{name}.csv"
-        if not path.is_file():
-            return None
-        try:
-            lines = path.read_text(encoding="utf-8-sig").split("\n")[:-1]
-            if not any(lines[1:]):
-                return None
-            columns = lines[0].replace('"', "").split(",")
-            if missing := [column for column in _NEEDED[name] if column not in columns]:
-                raise ValueError(f"its first line names no column {missing[0]}")
-            dtype = [(column, object if column == "metric" else float) for column in columns]
-            return np.loadtxt(lines[1:], dtype, None, ",", ndmin=1, quotechar='"')
-        except ValueError as error:
-            cause = str(error).partition("; use `usecols`")[0].rstrip(".")
-            raise UsageError(f"{path} is damaged: {cause}. Restore it or run again.") from None
-
-
-_NEEDED = {
-    "episodes": ("seed", "episode", "step", "return", "length"),
-    "evaluations": ("seed", "step", "iteration", "return", "length"),
-    "diagnostics": ("seed", "step", "iteration", "metric", "value"),
-    "timing": ("step", "iteration", "train_seconds"),
-}
+        return read_table(self.directory, name, is_complete=self.finished)
 
 
 @dataclass
@@ -100,11 +78,11 @@ def _walk(folder: Path, notices: list[str], visited: set[Path]) -> Iterator[Path
         return
     visited.add(folder.resolve())
     children = {p.name: p for p in folder.iterdir() if p.is_dir() and not p.name.startswith(".")}
-    if _TRIALS in children and _CONFIRMATION in children:
-        del children[_TRIALS]
+    if TRIALS in children and CONFIRMATION in children:
+        del children[TRIALS]
         notices.append(
             f"The trials of the search {folder.resolve().name} are left out, since their seeds "
-            f"chose the winners. To see them, report on its {_TRIALS} folder."
+            f"chose the winners. To see them, report on its {TRIALS} folder."
         )
     for name in sorted(children, key=_with_numbers):
         yield from _walk(children[name], notices, visited)

@@ -16,7 +16,6 @@ from rlx.errors import UsageError
 Directory = str | PathLike[str]
 
 _RECORDED = ("episodes", "evaluations", "diagnostics")
-_COUNTS = ("seed", "episode", "step", "iteration", "final")
 
 
 def load_runs(
@@ -60,6 +59,5 @@ def _recorded(comparison: Comparison, table: str) -> Iterator[pd.DataFrame]:
         for run, seeds in grouped(variant.seeds, variant.seeds.__getitem__).items():
             if (rows := run.table(table)) is not None:
                 frame = pd.DataFrame(rows[np.isin(rows["seed"], seeds)])
-                frame = frame.astype({column: int for column in _COUNTS if column in frame})
                 whose = identity(variant) | {"status": run.summary.status}
                 yield pd.DataFrame(whose, frame.index).join(frame)

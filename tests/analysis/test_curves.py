@@ -88,12 +88,28 @@ def test_a_half_written_line_is_left_out(write_run):
     with (run / "episodes.csv").open("a") as file:
         file.write("0,3,95,7,1")  # of a length of 15
     frame = rlx.load_runs(run, "episodes")
-    assert frame["return"].tolist() == [row[3] for row in EPISODES]
+    assert frame["return"].tolist() == [row[3] for row in sorted(EPISODES)]
     assert set(frame["status"]) == {"running"}
 
 
-def test_a_damaged_table_is_named(write_run):
-    run = write_run(episodes=[(0, 1, "?", 1, 1)])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "seed,episode,step,return,length\n0,1,40,1.5,40\n0,2,100,4,60",
+        "\ufeffseed;episode;step;return;length\r\n0;1;40;1,5;40\r\n0;2;100;4;60\r\n;;;;\r\n",
+        '"Return","seed","episode","step","length","note"\n4,0,2,100,60,best\n1.5,0,1,40,40,\n',
+    ],
+    ids=["no last line break", "semicolons", "sorted and annotated"],
+)
+def test_a_table_that_a_spreadsheet_saved_gives_the_same_area(write_run, text):
+    run = write_run(scores=[0])
+    (run / "episodes.csv").write_bytes(text.encode())
+    assert rlx.load_runs(run)["area"].tolist() == [0.4 * 1.5 + 0.6 * 4]
+
+
+@pytest.mark.parametrize("step", ["?", "1.000", "1,000"])
+def test_a_damaged_table_is_named(write_run, step):
+    run = write_run(episodes=[(0, 1, step, 1, 1)])
     with pytest.raises(rlx.UsageError, match=r"episodes.csv is damaged"):
         rlx.load_runs(run)
 
