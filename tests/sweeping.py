@@ -49,6 +49,8 @@ class Dial(gymnasium.Env):
             sys.exit(0)
         if self.fault == "die" or self.is_fatal:
             os.kill(os.getpid(), signal.SIGKILL)
+        if self.fault == "late":  # Slurm's warning that time is running out
+            os.kill(os.getpid(), signal.SIGUSR2)
         if self.fault in ("slow", "stuck"):
             Path(f"{self.fault}.pid").write_text(str(os.getpid()))
             time.sleep(0.01 if self.fault == "slow" else 600)

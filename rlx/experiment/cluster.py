@@ -6,6 +6,7 @@ changed while it queued. So its settings go to submitit directly, with the jobs 
 
 import dataclasses
 import shutil
+import signal
 import subprocess
 import time
 from collections.abc import Callable
@@ -13,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from rlx.errors import UsageError
-from rlx.experiment.job_process import Assignment, News
+from rlx.experiment.job_process import Assignment, News, run_assignment
 from rlx.experiment.pool import Supervisor
-from rlx.experiment.running import Result, attempt_job, check_one_of_many, close_abandoned
+from rlx.experiment.running import Result, check_one_of_many, close_abandoned
 from rlx.tracking.signals import stop_on_signal
 from rlx.tracking.summary import SUMMARY_FILE
 
@@ -23,6 +24,7 @@ _LARGEST_ARRAY = 1000  # Slurm's default limit
 _SECONDS_BETWEEN_LOOKS, _SECONDS_BETWEEN_QUERIES = 1.0, 20.0
 _SECONDS_FOR_FILES_TO_SHOW = 60.0  # on a network file system, after a job has left the queue
 _SECONDS_TO_STOP = 5.0
+_CANCELLED, _OUT_OF_TIME = "cancelled", "out of time; raise hydra.launcher.timeout_min"
 
 
 def run_on_cluster(supervisor: Supervisor, name: str, home: Path) -> None:
@@ -127,7 +129,7 @@ def _cancel(pending: dict[Assignment, Any], has_ended: Callable[[Any], bool]) ->
     while time.monotonic() < deadline and not all(has_ended(pending[a]) for a in started):
         time.sleep(_SECONDS_BETWEEN_LOOKS)
     for assignment in started:
-        close_abandoned(assignment.checked, assignment.directory, "interrupted", "cancelled")
+        close_abandoned(assignment.checked, assignment.directory, "interrupted", _CANCELLED)
 
 
 def _run_on_node(assignment: Assignment) -> Result:
@@ -135,5 +137,12 @@ def _run_on_node(assignment: Assignment) -> Result:
     # The settings are frozen, but code and data may have changed in the queue: hash them now.
     checked = dataclasses.replace(checked, sources=check_one_of_many(checked.job).sources)
     processes = checked.workers(checked.job.launcher["cpus_per_task"] or 1)
+    warnings: list[str] = []
+    # Slurm's warning of the time limit. Submitit's own handler would end the job with no policy.
+    signal.signal(signal.SIGUSR2, lambda *_: warnings.append(_OUT_OF_TIME))
     with stop_on_signal() as stop:
-        return attempt_job(checked, assignment.directory, [stop], processes)
+
+        def ask(news: News) -> str | None:
+            return next(iter(warnings), _CANCELLED if stop.wants_stop else None)
+
+        return run_assignment(Assignment(checked, assignment.directory), processes, ask)

@@ -83,6 +83,8 @@ class _Grid:
         self.results[assignment] = result
         summary = result.summary
         outcome = str(result.score) if summary.eval_returns else summary.status
+        if summary.status == "interrupted":
+            outcome += f": {summary.error}"
         if estimated := summary.estimates.get("fqe_return"):
             outcome = f"an estimated {mean_interval(np.array(estimated, float))}"
         if summary.diverged:
