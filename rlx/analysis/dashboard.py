@@ -4,35 +4,20 @@ import json
 from collections.abc import Sequence
 from typing import Any
 
-import msgspec
 import wandb_workspaces.reports.v2 as panels
 import wandb_workspaces.workspaces as workspaces
 from wandb_workspaces.utils.validators import validate_no_emoji
 
+from rlx.analysis.charts import spans_decades
 from rlx.analysis.discovery import Run
 from rlx.analysis.variants import Variant, group_runs
 from rlx.errors import UsageError
 from rlx.pictures import PICTURES_FOLDER
 from rlx.tracking.metrics import ITERATION_AXIS, STEP_AXIS
-from rlx.tracking.wandb_logger import RUN_FILE, logged_config
+from rlx.tracking.wandb_later import WandbRun
+from rlx.tracking.wandb_logger import logged_config
 
 _MOST_GROUP_LEVELS, _MOST_LINES = 3, 50
-
-
-class WandbRun(msgspec.Struct):
-    id: str
-    project: str
-    entity: str | None
-    offline: bool
-
-
-def wandb_run(run: Run) -> WandbRun | None:
-    """Where a run was logged, if it was."""
-    path = run.directory / RUN_FILE
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=WandbRun) if path.is_file() else None
-    except msgspec.DecodeError as error:
-        raise UsageError(f"{path} is damaged: {error}. Restore it or remove it.") from None
 
 
 def build_workspace(
@@ -116,9 +101,7 @@ def _score_panels(
     shown: list[Any] = [panels.BarPlot(title=score, metrics=[score], max_bars_to_show=_MOST_LINES)]
     if factors:
         columns: list[Any] = [
-            _SettingColumn(
-                panels.Config(key), key, log=_spans_decades([c.get(key) for c in configs])
-            )
+            _SettingColumn(panels.Config(key), key, log=_wants_log([c.get(key) for c in configs]))
             for key in factors
         ]
         columns.append(panels.ParallelCoordinatesPlotColumn(panels.SummaryMetric(score)))
@@ -128,9 +111,8 @@ def _score_panels(
     return shown
 
 
-def _spans_decades(values: Sequence[Any]) -> bool:
-    positive = all(isinstance(value, int | float) and value > 0 for value in values)
-    return positive and max(values) >= 30 * min(values)
+def _wants_log(values: Sequence[Any]) -> bool:
+    return all(isinstance(value, int | float) for value in values) and spans_decades(values, 20)
 
 
 def _curves(runs: Sequence[Run], axis: str) -> list[panels.LinePlot]:

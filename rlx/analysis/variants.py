@@ -10,13 +10,13 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from rlx.analysis.discovery import Run
+from rlx.overrides import is_incidental, override_key
 from rlx.tracking.summary import experiment_settings
 
 T = TypeVar("T")
 
 # These change what a run records, but not what it learns.
 _RECORDING = ("trainer.log_every", "trainer.eval_every", "trainer.checkpoint_every")
-_NOT_REPRODUCED = ("seed", "seeds", "workers", "hydra", "logger")
 _SOURCE = "source:"
 
 
@@ -64,13 +64,18 @@ class Variant:
 
     @cached_property
     def overridden(self) -> list[str]:
-        return [_key(override) for run in self.runs for override in run.summary.overrides]
+        return [override_key(item) for run in self.runs for item in run.summary.overrides]
 
     @property
     def commands(self) -> list[str]:
         """One for each stretch of consecutive seeds."""
-        overrides = self.runs[0].summary.overrides
-        kept = [item for item in overrides if _key(item).partition(".")[0] not in _NOT_REPRODUCED]
+        summary = self.runs[0].summary
+        kept = ["--config-dir", summary.config_dir] if summary.config_dir else []
+        kept += [
+            override
+            for override in summary.overrides
+            if not is_incidental(override) and override_key(override) not in ("seed", "seeds")
+        ]
         stretches = grouped(enumerate(self.seeds), lambda pair: pair[1] - pair[0])
         return [
             shlex.join(["rlx", *kept, f"seed={stretch[0][1]}", f"seeds={len(stretch)}"])
@@ -145,10 +150,6 @@ def _settings(run: Run) -> dict[str, Any]:
         for key, value in settings.items()
         if key not in _RECORDING
     } | {f"{_SOURCE}{name}": digest for name, digest in run.summary.sources.items()}
-
-
-def _key(override: str) -> str:
-    return override.partition("=")[0].lstrip("+~")
 
 
 def _is_task_setting(key: str) -> bool:

@@ -24,13 +24,14 @@ def main(arguments: list[str]) -> int:
 
     import wandb
 
-    from rlx.analysis.dashboard import build_workspace, wandb_run
-    from rlx.analysis.discovery import find_runs
+    from rlx.analysis.dashboard import build_workspace
+    from rlx.analysis.discovery import TRIALS, find_runs
+    from rlx.tracking.wandb_later import wandb_run
     from rlx.tracking.wandb_logger import first_line, has_credentials
 
     home = options.directory
-    found = find_runs([home / "trials" if (home / "trials").is_dir() else home])
-    runs = {run: logged for run in found.runs if (logged := wandb_run(run))}
+    found = find_runs([home / TRIALS if (home / TRIALS).is_dir() else home])
+    runs = {run: logged for run in found.runs if (logged := wandb_run(run.directory))}
     if not runs:
         raise UsageError(f"No run in {home} was logged to W&B. Use `rlx report` for these.")
     project = options.project or _shared("project", {run.project for run in runs.values()})

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 from rlx.errors import UsageError
-from rlx.experiment.jobs import Job, override_key
+from rlx.experiment.jobs import Job
+from rlx.overrides import override_key
 
 _EXECUTORS = {"BasicLauncher": None, "SlurmLauncher": "slurm", "LocalLauncher": "local"}
 _ALWAYS = ("hydra.run.dir", "hydra.sweep.dir", "hydra.searchpath", "hydra.sweeper.params")

@@ -22,6 +22,7 @@ from tqdm import tqdm
 from rlx.errors import UsageError, missing_extra
 from rlx.experiment.catalog import builtin_config_dir
 from rlx.experiment.config_errors import explain
+from rlx.overrides import override_key
 
 # An open dict, so that `env.kwargs.NAME=` needs no leading plus.
 _open_kwargs = OmegaConf.create({})
@@ -71,10 +72,6 @@ def compose_jobs(overrides: Sequence[str], config_dir: Path | None = None) -> li
         ]
         slowly = tqdm(points, "Composing", unit="job", leave=False, delay=2, disable=None)
         return [composer.job(point, varied, num) for num, (point, varied) in enumerate(slowly)]
-
-
-def override_key(override: str) -> str:
-    return override.partition("=")[0].lstrip("+~")
 
 
 @contextmanager

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from rlx.errors import UsageError
 from rlx.experiment.checks import CheckedJob, check_jobs
 from rlx.experiment.hydra_settings import check_hydra_overrides, executor_name
-from rlx.experiment.jobs import Job, compose_jobs, override_key
+from rlx.experiment.jobs import Job, compose_jobs
 from rlx.experiment.running import check_one_of_many
+from rlx.overrides import override_key
 from rlx.tuning.parameters import Choice
 from rlx.tuning.sweep_file import Sweep
 

@@ -15,9 +15,9 @@ from filelock import FileLock, Timeout
 from rlx.errors import UsageError
 from rlx.experiment.checks import CheckedJob
 from rlx.experiment.grid import refuse_shared_wandb_run
-from rlx.experiment.jobs import override_key
 from rlx.experiment.overview import Overview
 from rlx.experiment.pool import run_pool
+from rlx.overrides import is_incidental
 from rlx.tracking.summary import experiment_settings
 from rlx.tuning.candidates import candidate, check_sweep
 from rlx.tuning.parameters import Choice
@@ -28,7 +28,6 @@ from rlx.tuning.winner import write_experiment
 
 _DEFAULT_TRIALS = 50
 _LOCK_FILE = "study.lock"
-_INCIDENTAL = ("workers", "logger", "hydra")  # a search may continue with other values of these
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,12 @@ class Search:
 
 
 def run_search(
-    sweep: Sweep, name: str, trials: int | None = None, top: int = 3, fresh_seeds: int = 10
+    sweep: Sweep,
+    name: str,
+    trials: int | None = None,
+    top: int = 3,
+    fresh_seeds: int = 10,
+    quiet: bool = False,
 ) -> Search:
     """Start the search, or continue it if its folder exists. `name` goes into that folder's."""
     refuse_shared_wandb_run()
@@ -58,7 +62,7 @@ def run_search(
     with _exclusive(home), closing(Study(home, sweep, first.seeds.start)) as study:
         _check_is_same_search(study, examples, home)
         total, done = _total(sweep, trials), len(study.outcomes)
-        with closing(Overview(total, ended_before=done)) as overview:
+        with closing(Overview(total, quiet, ended_before=done)) as overview:
             doing = f"Continuing after {done} of" if done else "Searching with up to"
             overview.say(f"{doing} {total} trials in {home}")
             run_pool(Trials(study, home, overview), like=examples)
@@ -67,7 +71,7 @@ def run_search(
             c.trial for c in confirmed(study) if c.kind != "failed" and c.seeds >= len(seeds)
         }
         if queue := [trial for trial in study.ranking()[:top] if trial not in settled]:
-            with closing(Overview(len(queue))) as overview:
+            with closing(Overview(len(queue), quiet)) as overview:
                 overview.say(f"Running the best again on seeds {seeds[0]} to {seeds[-1]}")
                 run_pool(Confirmations(study, home, overview, queue, seeds), like=examples)
         finalists, outcomes = confirmed(study), study.outcomes
@@ -107,7 +111,7 @@ def _exclusive(home: Path) -> Iterator[None]:
 
 
 def _definition(sweep: Sweep) -> list[Any]:
-    fixed = [item for item in sweep.fixed if override_key(item).split(".")[0] not in _INCIDENTAL]
+    fixed = [item for item in sweep.fixed if not is_incidental(item)]
     goal = sweep.metric.name, sweep.metric.goal
     return [sweep.method, goal, sweep.pruning, list(sweep.parameters.items()), sorted(fixed)]
 

@@ -10,7 +10,7 @@ import yaml
 from msgspec import Meta
 
 from rlx.errors import UsageError, suggest
-from rlx.experiment.jobs import override_key
+from rlx.overrides import override_key
 from rlx.settings import Count
 from rlx.tuning.parameters import Choice, Parameter, convert, read_parameter
 

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from rlx.analysis.discovery import CONFIRMATION, TRIALS
 from rlx.analysis.intervals import Estimate
 from rlx.errors import UsageError, suggest
 from rlx.experiment.checks import CheckedJob
@@ -17,8 +18,6 @@ from rlx.experiment.running import Result
 from rlx.tracking.wandb_logger import PRUNED
 from rlx.tuning.candidates import candidate
 from rlx.tuning.study import Outcome, Study
-
-TRIALS, CONFIRMATION = "trials", "confirmation"
 
 
 @dataclass

@@ -10,8 +10,7 @@ from omegaconf import OmegaConf
 from rlx.errors import UsageError
 from rlx.experiment.catalog import catalog
 from rlx.experiment.jobs import Job
-
-_NOT_SETTINGS = ("workers", "logger", "hydra")
+from rlx.overrides import is_incidental
 
 
 def write_experiment(job: Job, config_dir: Path, name: str, note: str) -> tuple[Path, list[str]]:
@@ -20,10 +19,9 @@ def write_experiment(job: Job, config_dir: Path, name: str, note: str) -> tuple[
     inherited: list[Any] = []
     choices, settings = {}, OmegaConf.create()
     command = ["rlx", "--config-dir", str(config_dir), f"experiment={name}"]
-    for override in OverridesParser.create().parse_overrides(list(job.overrides)):
+    kept = [override for override in job.overrides if not is_incidental(override)]
+    for override in OverridesParser.create().parse_overrides(kept):
         key, value = override.key_or_group, override.value()
-        if key.replace("/", ".").partition(".")[0] in _NOT_SETTINGS:
-            continue
         if override.is_delete():  # which a file cannot express
             command.append(str(override.input_line))
         elif key == "experiment":

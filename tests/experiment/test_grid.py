@@ -89,6 +89,16 @@ def test_queued_jobs_do_not_reread_yaml(launcher, tmp_path):
     assert (bad.summary.status, bad.summary.error[:4]) == ("failed", "Zero")
     submitted = list(Path("grid").glob(".submitit/*/*_log.out"))
     assert len(submitted) == (2 if launcher == "submitit_local" else 0)
+    [command] = rlx.load_runs(good, "results")["command"]
+    assert command.startswith("rlx --config-dir conf env.id=") and "hydra" not in command
+
+
+def test_a_job_that_runs_out_of_time_on_a_cluster_keeps_its_policy(capsys):
+    late = [*DIAL, "env.kwargs.fault=late", "hydra/launcher=submitit_local"]
+    [result] = rlx.run(["-m", *late], report=False)
+    assert (result.summary.status, result.summary.steps) == ("interrupted", 2)
+    assert "raise hydra.launcher.timeout_min" in capsys.readouterr().err
+    assert rlx.load(result).act([1.0]) in (0, 1)
 
 
 def test_slurm_gets_one_array_with_the_launchers_settings(tmp_path, monkeypatch):

@@ -1,0 +1,12 @@
+"""Reading the text of an override, without Hydra."""
+
+import re
+
+
+def override_key(override: str) -> str:
+    return override.partition("=")[0].lstrip("+~")
+
+
+def is_incidental(override: str) -> bool:
+    """Whether it only says where a job runs or logs, which cannot change its result."""
+    return re.split("[./]", override_key(override))[0] in ("workers", "logger", "hydra")
