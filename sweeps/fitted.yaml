@@ -21,6 +21,8 @@ command:
   - agent=lspi
   - env=inverted_pendulum
   - features=rbf
+  - features.low=[-0.785,-1]
+  - features.high=[0.785,1]
   - trainer.episodes=200
   - trainer.eval_every=0
   - seed=1000

@@ -6,10 +6,11 @@ run_cap: 40
 metric:
   name: eval/return
   goal: maximize
-# A run evaluates ten times, so trials are compared after 20% and 60% of their steps.
+# A run evaluates ten times, so trials are compared after 10% and 30% of their steps.
 early_terminate:
   type: hyperband
-  min_iter: 2
+  max_iter: 9
+  s: 2
   eta: 3
 parameters:
   optimizer.lr:
@@ -31,7 +32,7 @@ command:
   - agent=sarsa_lambda
   - env=mountain_car
   - features=tile
-  - trainer.steps=30000
+  - trainer.steps=60000
   - seed=1000
   - seeds=5
   - ${args_no_hyphens}

@@ -5,10 +5,11 @@ run_cap: 40
 metric:
   name: eval/return
   goal: maximize
-# A run evaluates ten times, so trials are compared after 20% and 60% of their steps.
+# A run evaluates ten times, so trials are compared after 10% and 30% of their steps.
 early_terminate:
   type: hyperband
-  min_iter: 2
+  max_iter: 9
+  s: 2
   eta: 3
 parameters:
   optimizer.lr:
