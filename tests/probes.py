@@ -3,6 +3,8 @@
 Use an env as `env=gym env.id=tests.probes:Name-v0`.
 """
 
+import random
+
 import gymnasium
 import numpy as np
 from gymnasium import spaces
@@ -108,6 +110,18 @@ class Nested(gymnasium.Env):
 
 
 @_register
+class Careless(Corridor):
+    """A corridor whose rewards come from the global generators, and whose info is None."""
+
+    def __init__(self):
+        self.bonus = random.random() + np.random.normal()
+
+    def step(self, action):
+        state, _, done, _, _ = super().step(action)
+        return state, self.bonus + random.random() + np.random.normal(), done, False, None
+
+
+@_register
 class Broken(Corridor):
     """A corridor whose second step goes wrong."""
 
@@ -121,6 +135,8 @@ class Broken(Corridor):
         if state == 1:
             if self.fault == "crash":
                 raise ZeroDivisionError("the simulator broke")
+            if self.fault == "old_step":
+                return state, reward, done, info
             state = {"range": 7, "shape": [1, 1], "nan": np.nan}.get(self.fault, state)
             reward = np.inf if self.fault == "reward" else reward
             masks = {"short_mask": [1], "empty_mask": [0, 0]}

@@ -4,7 +4,7 @@ import gymnasium
 from gymnasium.spaces import Discrete
 
 
-class Corridor(gymnasium.Env):
+class TollRoad(gymnasium.Env):
     """Cells 10 to 13. Action -1 stays and 0 moves on; each step costs 1, plus an unlisted toll."""
 
     def __init__(self, toll=0.0, chance=1.0):
@@ -52,5 +52,5 @@ class Nim(gymnasium.Env):
         return {"action_mask": [take <= self.left for take in (1, 2, 3)]}
 
 
-gymnasium.register("Corridor-v0", Corridor)
+gymnasium.register("TollRoad-v0", TollRoad)
 gymnasium.register("Nim-v0", Nim)

@@ -14,6 +14,17 @@ from tests.probes import probe
 
 BAD_INPUT = {
     "agent.gama=0.9": "agent.gama is not a setting.*Did you mean agent.gamma",
+    "agent.lr=0.1": "Did you mean optimizer.lr",
+    "optimizer.lr=0.1 optimizer.lr.end=0": "optimizer.lr= replaced all of it",
+    "trainer=3": "trainer holds several settings",
+    "~logger": "logger has no _target_",
+    "logger.project=team/name": "put a team in logger.entity",
+    "replay.capacity=1e15": "does not fit in memory.*replay.capacity",
+    "trainer.eval_max_steps=9": "would have no effect.*env.max_steps",
+    "agent=dueling_dqn features=tile": "value.dueling needs a network",
+    "target=sarsa": "replayed transitions came from older ones",
+    "env.id=Acrobot-v1": "Add env=gym",
+    "env.kwargs=3": "env.kwargs=3 is not valid.*mapping",
     "agnet=dqn": "Did you mean agent",
     "agent=double_dnq": "Did you mean double_dqn",
     "replay.alpha=0.5": "replay.alpha is not a setting of replay=uniform",
@@ -93,7 +104,7 @@ def test_a_fused_run_never_loads_torch():
 def test_list_and_cfg(capsys):
     assert main(["list", "replay"]) == 0
     listed = [line.split()[0] for line in capsys.readouterr().out.splitlines()]
-    assert listed == ["replay", "none", "prioritized", "rank", "trajectory", "uniform"]
+    assert listed[0] == "replay" and {"none", "prioritized", "rank", "uniform"} < set(listed)
     assert main(["agent=per_dqn", "--cfg", "job", "replay.alpha=0.3"]) == 0
     assert yaml.safe_load(capsys.readouterr().out)["replay"]["alpha"] == 0.3
 
@@ -105,6 +116,55 @@ def test_the_closing_summary_says_what_to_type_next(capsys):
     assert "Score: 3 [3, 3] (mean and 95% interval over 2 seeds" in out
     assert main(re.search(r"Next: +rlx (.*)", out)[1].split()) == 0
     assert "Score: 3 [3, 3]" in capsys.readouterr().out
+
+
+def test_the_closing_summary_owns_up_to_a_cut_evaluation_and_to_no_learning(capsys):
+    cut = ["trainer.eval_max_steps=20001", "trainer.eval_episodes=1", "trainer.eval_every=0"]
+    assert main([*probe("Endless"), *cut, "trainer.steps=10", "logger=none"]) == 0
+    out = capsys.readouterr().out
+    assert "Score: 20000 (" in out and "100% of those episodes were cut short" in out
+    assert "Nothing was learned: agent.learning_starts is 1,000" in out
+
+
+def test_a_users_files_are_not_overwritten(tmp_path, capsys):
+    (tmp_path / "episodes.csv").write_text("mine")
+    assert main(["hydra.run.dir=."]) == 2
+    assert "episodes.csv could be overwritten" in capsys.readouterr().err
+    assert [(path.name, path.read_text()) for path in tmp_path.iterdir()] == [
+        ("episodes.csv", "mine")
+    ]
+
+
+def test_eval_in_the_real_env_keeps_the_runs_env_settings(capsys):
+    settings = ["env.kwargs.sutton_barto_reward=true", "env.max_steps=3", "trainer.steps=10"]
+    assert main([*settings, "logger=none", "hydra.run.dir=run"]) == 0
+    capsys.readouterr()
+    assert main(["eval", "run", "env=gym", "--episodes", "2"]) == 0
+    assert capsys.readouterr().out.splitlines()[1].split() == ["0", "0", "3.0", "100%"]
+
+
+SCRIPT = """
+import gymnasium, rlx
+from gymnasium.envs.classic_control import CartPoleEnv
+
+class Mine(CartPoleEnv):
+    pass
+
+class Doubled(gymnasium.RewardWrapper):
+    def reward(self, reward):
+        return 2 * reward
+
+gymnasium.register("Mine-v0", "__main__:Mine", max_episode_steps=5)
+same = "env=gym env.id=Mine-v0 env.wrappers=[__main__.Doubled] trainer.steps=20 logger=none"
+alone = rlx.run(f"{same} seeds=2 workers=2", quiet=True)
+grid = rlx.run(f"{same} seed=0,1", quiet=True, report=False)
+print(alone.eval_returns, [run.eval_returns for run in grid])
+"""
+
+
+def test_what_a_script_defines_reaches_other_processes():
+    done = subprocess.run([sys.executable, "-c", SCRIPT], capture_output=True, text=True)
+    assert done.stdout == "[5.0, 5.0] [[5.0], [5.0]]\n", done.stderr
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends POSIX signals")

@@ -13,4 +13,4 @@ tuned:
   gamma: 0.99
   iterations: 10000
   steps: 100000  # to count from, with agent.model=estimated
-  epsilon: {start: 1.0, end: 1.0, steps: 1}  # unused, but the exploration group refers to it
+  epsilon: {start: 1.0, end: 1.0, steps: 1}  # the exploration group refers to it

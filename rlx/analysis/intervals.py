@@ -16,8 +16,13 @@ class Estimate(NamedTuple):
 
     def __str__(self) -> str:
         if math.isnan(self.low):
-            return f"{self.value:.4g}"
-        return f"{self.value:.4g} [{self.low:.4g}, {self.high:.4g}]"
+            return rounded(self.value)
+        return f"{rounded(self.value)} [{rounded(self.low)}, {rounded(self.high)}]"
+
+
+def rounded(value: float) -> str:
+    """Four digits, or the whole number where they would need an exponent."""
+    return f"{value:.0f}" if 9999 < abs(value) < 1e12 else f"{value:.4g}"
 
 
 def mean_interval(samples: ArrayLike) -> Estimate:

@@ -13,6 +13,7 @@ from rlx.errors import UsageError
 from rlx.tracking.summary import Summary
 
 _MOST_SEEDS_LISTED = 20
+_TASK_KEYS = ("id", "kwargs", "wrappers", "max_steps", "candidates")
 
 
 def main(arguments: list[str]) -> int:
@@ -23,21 +24,28 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--seed", type=int, help="only this seed's policy")
     parser.add_argument("--video", action="store_true", help="save an episode as a GIF")
     parser.add_argument("--pictures", action="store_true", help="for a grid or a 2-D state")
+    parser.add_argument("-cd", "--config-dir", type=Path, metavar="DIR", help="as in training")
     options = parser.parse_intermixed_args(arguments)
     summary = Summary.read(options.directory)
     seeds = summary.seeds if options.seed is None else [options.seed]
-    env = overridden_env(summary.config["env"], options.overrides)
+    env = overridden_env(summary.config["env"], options.overrides, options.config_dir)
 
+    from rlx.analysis.intervals import rounded
     from rlx.experiment.loading import evaluate_run
-    from rlx.tracking.progress import score_line
+    from rlx.experiment.user_code import allow_imports
+    from rlx.tracking.closing import score_line
 
+    if options.config_dir:
+        allow_imports((str(options.config_dir.resolve()),))
     result = evaluate_run(options.directory, summary, seeds, options.episodes, env)
     if len(seeds) <= _MOST_SEEDS_LISTED:
         print(f"{'seed':>6} {'return':>10} {'length':>8} {'timed out':>10}")
         for s, seed in enumerate(seeds):
             print(
-                f"{seed:>6} {result.returns[s].mean():>10.4g} {result.lengths[s].mean():>8.1f} "
-                f"{result.capped[s].mean():>10.0%}{'  diverged' * (seed in summary.diverged)}"
+                f"{seed:>6} {rounded(result.returns[s].mean()):>10} "
+                f"{result.lengths[s].mean():>8.1f} {result.capped[s].mean():>10.0%}"
+                + "  diverged"
+                * (seed in summary.diverged)
             )
     deviation = result.returns[0].std(ddof=min(1, options.episodes - 1))
     print("Score:", score_line(result.returns.mean(axis=1), deviation, options.episodes))
@@ -60,8 +68,10 @@ def _illustrate(options: Namespace, summary: Summary, seed: int, env: dict[str, 
     send_later(directory, summary, paths)
 
 
-def overridden_env(env: dict[str, Any], overrides: list[str]) -> dict[str, Any]:
-    """The run's env with the overrides applied. `env=NAME` starts afresh, but keeps the id."""
+def overridden_env(
+    env: dict[str, Any], overrides: list[str], config_dir: Path | None = None
+) -> dict[str, Any]:
+    """The run's env with the overrides applied. `env=gym` keeps the task; others replace it."""
     if not overrides:
         return env
     from omegaconf import OmegaConf
@@ -72,8 +82,9 @@ def overridden_env(env: dict[str, Any], overrides: list[str]) -> dict[str, Any]:
         if key.partition(".")[0] != "env":
             raise UsageError(f"{key} cannot change in rlx eval. Override env settings only.")
     if choice := [item for item in overrides if override_key(item) == "env"]:
-        fresh = compose_jobs(choice)[0].config["env"]
-        env = fresh | {"id": env.get("id", "???")} if fresh.get("id") == "???" else fresh
+        fresh = compose_jobs(choice, config_dir)[0].config["env"]
+        same_task = {key: env[key] for key in _TASK_KEYS if key in env}
+        env = fresh | same_task if fresh.get("id") == "???" else fresh
     changes = [item.lstrip("+").removeprefix("env.") for item in overrides if item not in choice]
     merged: Any = OmegaConf.to_container(OmegaConf.merge(env, OmegaConf.from_dotlist(changes)))
     return merged

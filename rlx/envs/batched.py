@@ -33,6 +33,8 @@ class BatchedEnvs(Stateful, ABC):
             terminated=np.zeros(shape, bool),
             ended=self.ended,
         )
+        # What counts towards a return. A subclass whose agent sees other rewards keeps its own.
+        self.raw_reward = self.transition.reward
 
     @abstractmethod
     def advance(self, action: np.ndarray, active: np.ndarray) -> None:
@@ -54,7 +56,7 @@ class BatchedEnvs(Stateful, ABC):
             self.obs,
             self.mask,
             transition.obs,
-            transition.reward,
+            self.raw_reward,
             transition.next_obs,
             transition.next_mask,
             transition.terminated,

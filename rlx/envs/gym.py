@@ -1,10 +1,11 @@
 """Any Gymnasium environment, behind the batched interface."""
 
 import copy
+import inspect
 import json
 import math
-from array import array
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from typing import Any
 
@@ -14,6 +15,7 @@ import numpy as np
 import rlx.envs.registry  # noqa: F401
 from rlx.envs.batched import BatchedEnvs
 from rlx.envs.gym_afterstates import declared_by
+from rlx.envs.gym_player import Player, Scorekeeper, SeedingPlayer, keeping_global_randomness
 from rlx.envs.gym_spaces import Candidates, describe
 from rlx.envs.gym_table import read_layout, read_model
 from rlx.errors import UsageError, missing_extra
@@ -22,7 +24,11 @@ from rlx.kernels import kernel
 from rlx.mdp.distance import distance_to_optimal
 from rlx.mdp.model import Model, ModelError
 from rlx.settings import Count, Natural
-from rlx.streams import stream_seed
+
+_GYMNASIUM_API = (
+    "Follow Gymnasium: reset(seed, options) returns (observation, info), and step() returns "
+    "(observation, reward, terminated, truncated, info)."
+)
 
 
 class GymTask(Task):
@@ -54,7 +60,10 @@ class GymTask(Task):
             self.layout = read_layout(env)
             self.spaces = describe(env.observation_space, env.action_space, candidates, afterstates)
             # The limit counts the bare env's steps, inside the wrappers, so Gymnasium applies it.
-            self.max_steps = _time_limit(env)
+            limit = _layer(env, gymnasium.wrappers.TimeLimit)
+            self.max_steps = limit._max_episode_steps if limit else 0
+            home = type(env.unwrapped).__module__
+            self.is_users = bool(wrappers) or not home.startswith(("gymnasium.", "rlx."))
 
     @cached_property
     def model(self) -> Model | None:
@@ -94,6 +103,12 @@ class GymTask(Task):
             raise UsageError(
                 f"env.kwargs do not fit {self.id}: {error!r}. Check their values."
             ) from None
+        try:
+            inspect.signature(env.unwrapped.reset).bind(seed=0, options=None)
+        except TypeError as error:
+            raise UsageError(f"env.id={self.id}: reset() {error}.\n{_GYMNASIUM_API}") from None
+        if self.wrappers:
+            env = Scorekeeper(env)
         for wrapper in self.wrappers:
             try:
                 env = wrapper(env)
@@ -107,32 +122,6 @@ class GymTask(Task):
         return GymEnvs(self, seeds, purpose, num_envs, 0 if self.max_steps else max_steps)
 
 
-class _Episodes:
-    """One env, with a record from which its episode in progress can be played again."""
-
-    def __init__(self, env: gymnasium.Env, seed: int, first_seed: int) -> None:
-        self.env, self.seed = env, seed
-        self.reset_seed: int | None = first_seed
-        self.start: dict[str, Any] = {}
-        self.actions = array("q")
-
-    def reset(self) -> tuple[Any, dict[str, Any]]:
-        # Only the first reset is seeded, as Gymnasium intends.
-        seed, self.reset_seed = self.reset_seed, None
-        random = self.env.np_random.bit_generator.state if seed is None else None
-        self.start, self.actions = {"seed": seed, "random": random}, array("q")
-        return self.env.reset(seed=seed)
-
-    def replay(self, start: dict[str, Any], actions: Sequence[int], values: list[Any]) -> None:
-        self.reset_seed = start["seed"]
-        if start["random"]:
-            self.env.np_random.bit_generator.state = start["random"]
-        self.reset()
-        self.actions.extend(actions)
-        for action in actions:
-            self.env.step(values[action])
-
-
 class GymEnvs(BatchedEnvs):
     """Steps real envs one after another, and checks what they return before a kernel sees it."""
 
@@ -141,13 +130,21 @@ class GymEnvs(BatchedEnvs):
     ) -> None:
         super().__init__(len(seeds), num_envs, task.spaces, max_steps)
         self.id, self.spaces = task.id, task.spaces
-        self.envs = {
-            # Some envs hand their seed on to libraries that take only 31 bits.
-            (s, e): _Episodes(task.make_one(), seed, stream_seed(seed, f"{purpose}/{e}") % 2**31)
+        self.cleanup = ExitStack()
+        if task.is_users:
+            self.cleanup.enter_context(keeping_global_randomness())
+        kind = SeedingPlayer if task.is_users else Player
+        self.players = {
+            (s, e): kind(task.make_one, seed, f"{purpose}/{e}")
             for s, seed in enumerate(seeds)
             for e in range(num_envs)
         }
-        dtype = self.envs[0, 0].env.action_space.dtype
+        self.scorekeepers = {}
+        for at, player in self.players.items():
+            self.cleanup.callback(player.env.close)
+            if scorekeeper := _layer(player.env, Scorekeeper):
+                self.scorekeepers[at], self.raw_reward = scorekeeper, np.zeros(self.ended.shape)
+        dtype = self.players[0, 0].env.action_space.dtype
         self.actions = [
             np.array(a, dtype) if isinstance(a, list) else a for a in task.spaces.actions
         ]
@@ -155,38 +152,47 @@ class GymEnvs(BatchedEnvs):
 
     def advance(self, action: np.ndarray, active: np.ndarray) -> None:
         out = self.transition
-        for at, episodes in self.envs.items():
+        for at, player in self.players.items():
             if not active[at[0]]:
                 continue
             index = action.item(at)
-            episodes.actions.append(index)
-            obs, reward, terminated, truncated, info = episodes.env.step(self.actions[index])
+            try:
+                obs, reward, terminated, truncated, info = player.step(index, self.actions[index])
+            except ValueError as error:
+                if "expected 5, got 4" not in str(error):
+                    raise
+                raise self._fault(at, "four values from step()", _GYMNASIUM_API) from None
             reward = np.asarray(reward, float).item()
             if not math.isfinite(reward):
                 raise self._fault(at, f"the reward {reward}", "Make every reward finite.")
             out.reward[at], out.terminated[at], self.truncated[at] = reward, terminated, truncated
             self._read(at, obs, info, out.next_obs, out.next_mask, not (terminated or truncated))
+        for at, scorekeeper in self.scorekeepers.items():
+            self.raw_reward[at], scorekeeper.unread = scorekeeper.unread, 0.0
 
     def restart(self, which: np.ndarray) -> None:
-        for at, episodes in self.envs.items():
+        for at, player in self.players.items():
             if which[at]:
-                obs, info = episodes.reset()
-                self._read(at, obs, info, self.obs, self.mask, must_act=True)
+                first = player.reset()
+                if not (isinstance(first, tuple) and len(first) == 2):
+                    raise self._fault(at, "no info from reset()", _GYMNASIUM_API)
+                self._read(at, first[0], first[1], self.obs, self.mask, must_act=True)
 
     def close(self) -> None:
-        for episodes in self.envs.values():
-            episodes.env.close()
+        self.cleanup.close()
 
     def state_dict(self) -> dict[str, Any]:
         """Envs cannot all be copied, so each episode is kept as its start and its actions."""
-        records = [(episodes.start, episodes.actions.tolist()) for episodes in self.envs.values()]
+        records = [player.record() for player in self.players.values()]
         return super().state_dict() | {"episodes": np.array(json.dumps(records))}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         super().load_state_dict(state)
         records = json.loads(state["episodes"].item())
-        for episodes, (start, actions) in zip(self.envs.values(), records, strict=True):
-            episodes.replay(start, actions, self.actions)
+        for player, record in zip(self.players.values(), records, strict=True):
+            player.replay(record, self.actions)
+        for scorekeeper in self.scorekeepers.values():
+            scorekeeper.unread = 0.0
 
     def _read(
         self,
@@ -205,7 +211,7 @@ class GymEnvs(BatchedEnvs):
             raise self._fault(at, f"an observation outside its space: {error}", remedy) from None
         if not _all_finite(row):
             raise self._fault(at, f"the observation {row}", "Make every value finite.")
-        legal = info.get("action_mask")
+        legal = info.get("action_mask") if info else None
         if legal is not None and np.size(legal) != mask.shape[2]:
             remedy = f"Give one flag for each of the {mask.shape[2]} actions."
             raise self._fault(at, f"an action_mask of shape {np.shape(legal)}", remedy)
@@ -214,17 +220,18 @@ class GymEnvs(BatchedEnvs):
             raise self._fault(at, "an action_mask with no legal action", "End the episode there.")
 
     def _fault(self, at: tuple[int, int], what: str, remedy: str) -> UsageError:
-        episodes = self.envs[at]
-        where = f"seed {episodes.seed}, step {len(episodes.actions)} of an episode"
+        player = self.players[at]
+        where = f"seed {player.seed}, step {len(player.actions)} of an episode"
         return UsageError(f"env.id={self.id} gave {what} ({where}).\n{remedy}")
 
 
-def _time_limit(env: gymnasium.Env) -> int:
+def _layer(env: gymnasium.Env, kind: type) -> Any:
+    """The outermost wrapper of that kind, or None."""
     while isinstance(env, gymnasium.Wrapper):
-        if isinstance(env, gymnasium.wrappers.TimeLimit):
-            return env._max_episode_steps
+        if isinstance(env, kind):
+            return env
         env = env.env
-    return 0
+    return None
 
 
 @kernel

@@ -45,6 +45,11 @@ def _fields(space: Space, path: tuple[str | int, ...]) -> Iterator[Field]:
 
 def _actions(space: Space) -> tuple[Any, ...]:
     """Every action. Those of a multi-part space are listed with the last part changing fastest."""
+    if isinstance(space, gym.Tuple | gym.Dict):
+        raise UsageError(
+            f"env: rlx cannot list the actions of {space}. Use a MultiDiscrete space, "
+            "or add a wrapper to env.wrappers that offers one."
+        )
     if not isinstance(space, gym.Discrete | gym.MultiDiscrete | gym.MultiBinary):
         raise UsageError(
             f"env: value-based methods need discrete actions, but the action space is {space}.\n"

@@ -8,6 +8,7 @@ import numpy as np
 from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 from gymnasium.spaces import Discrete
 
+from rlx.envs.gym_player import Scorekeeper
 from rlx.envs.gym_spaces import describe
 from rlx.envs.gym_view import GymView
 from rlx.mdp.layout import DOWN, LEFT, RIGHT, UP, Layout
@@ -16,6 +17,7 @@ from rlx.mdp.model import Model, ModelError
 _RESETS, _TRIAL_STEPS = 1000, 2000
 _KNOWN_TO_FOLLOW_P = (CliffWalkingEnv, FrozenLakeEnv, TaxiEnv)
 _HARMLESS_WRAPPERS = (
+    Scorekeeper,
     gymnasium.wrappers.OrderEnforcing,
     gymnasium.wrappers.PassiveEnvChecker,
     gymnasium.wrappers.RecordEpisodeStatistics,

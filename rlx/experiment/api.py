@@ -12,6 +12,7 @@ from rlx.experiment.grid import run_grid
 from rlx.experiment.hydra_settings import check_hydra_overrides, executor_name
 from rlx.experiment.jobs import Job, compose_jobs
 from rlx.experiment.running import Result, run_job
+from rlx.tracking.closing import ClosingSummary
 from rlx.tracking.progress import ProgressDisplay
 from rlx.tracking.signals import stop_on_signal
 
@@ -46,6 +47,8 @@ def run_jobs(
     checked = check_jobs(jobs)
     if is_grid:
         return run_grid(checked, quiet, report)
-    display = [] if quiet else [ProgressDisplay(checked[0].plan)]
+    [one] = checked
+    closing = ClosingSummary(one.plan.eval_episodes, one.eval_cap)
+    display = [] if quiet else [closing, ProgressDisplay(one.plan)]
     with stop_on_signal() as stop:
-        return [run_job(checked[0], claim_for(jobs[0]), [*display, stop])]
+        return [run_job(one, claim_for(one.job), [*display, stop])]

@@ -6,7 +6,6 @@ import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
@@ -14,11 +13,11 @@ from msgspec import Meta
 from rlx.errors import UsageError, suggest
 from rlx.experiment.jobs import Job
 from rlx.experiment.parts import Parts, checked_arguments
+from rlx.experiment.user_code import ScriptCode, source_hashes
 from rlx.interfaces import Agent
 from rlx.settings import Count
 from rlx.spaces import Spaces
 from rlx.tracking.provenance import digest, package_digest
-from rlx.tracking.summary import flatten
 from rlx.training.plan import Plan
 
 _ALWAYS_USED = ("seed", "seeds", "workers", "threads", "trainer", "experiment", "family", "tuned")
@@ -45,6 +44,8 @@ class CheckedJob:
     spaces: Spaces
     group_size: int
     sources: dict[str, str]  # hashes of the code and data that the result depends on
+    script_code: ScriptCode
+    eval_cap: int | None  # the step at which rlx itself ends an evaluation episode
 
     def workers(self, cores: int | None = None) -> int:
         """Unless set, as many as have a whole group of seeds and their threads' worth of cores."""
@@ -71,17 +72,21 @@ def check_jobs(jobs: Sequence[Job]) -> list[CheckedJob]:
 
 def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
     job.allow_imports()
+    if "env.id" in job.overridden_keys and not {"env", "experiment"} & set(job.overridden_keys):
+        raise UsageError("env.id would run with env=cartpole's name and defaults. Add env=gym.")
     names = [field.name for field in dataclasses.fields(_Resources)]
     resources = checked_arguments(_Resources, {name: job.config.get(name) for name in names}, "")
     job = dataclasses.replace(job, config=job.config | resources)
 
     parts = Parts(job.config, job.seeds[:1])
-    agent = parts.get("agent")
+    agent, task = parts.get("agent"), parts.get("env")
     plan, idle_budgets = _plan(job.config["trainer"], agent)
     parts.ready["plan"] = plan
     parts.get("logger")
 
     ignored = idle_budgets | parts.ignored
+    if task.max_steps:
+        ignored["trainer.eval_max_steps"] = "this env has a time limit, which env.max_steps sets"
     used = parts.used.union(_ALWAYS_USED, ["hydra"])
     unused = {
         key: reason
@@ -92,10 +97,13 @@ def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
     config["trainer"] = dataclasses.asdict(plan)
     choices = {group: option for group, option in job.choices.items() if group in used}
     job = dataclasses.replace(job, config=config, choices=choices)
-    sources = {"rlx": package_digest()} | _user_sources(config)
+    sources = {"rlx": package_digest()} | source_hashes(config)
     if parts.files:
         sources["data"] = digest(dict.fromkeys(parts.files))
-    return CheckedJob(job, plan, parts.get("spaces"), agent.value.group_size, sources), unused
+    script_code = ScriptCode.named_in(config, job.import_paths)
+    eval_cap = None if task.max_steps else plan.eval_max_steps
+    size = agent.value.group_size
+    return CheckedJob(job, plan, task.spaces, size, sources, script_code, eval_cap), unused
 
 
 def _plan(settings: dict[str, Any], agent: Agent) -> tuple[Plan, dict[str, str]]:
@@ -116,22 +124,3 @@ def _why_unused(key: str, job: Job, used: set[str], ignored: dict[str, str]) -> 
             return f"agent={job.choices['agent']} builds no part here that uses {group}"
         return f"nothing reads it.{suggest(group, used)}".rstrip(".?")
     return next((why for name, why in ignored.items() if f"{key}.".startswith(f"{name}.")), None)
-
-
-def _user_sources(config: dict[str, Any]) -> dict[str, str]:
-    """Hashes of the modules that the config names, other than those of rlx and of libraries."""
-    names = set()
-    for key, value in flatten(config).items():
-        if key.endswith("._target_"):
-            names.add(value.replace(":", ".").rpartition(".")[0])
-        elif key == "env.id":
-            names.add(value.rpartition(":")[0])
-        elif key == "env.wrappers":
-            paths = [node["_target_"] if isinstance(node, dict) else node for node in value]
-            names.update(path.rpartition(".")[0] for path in paths)
-    files = {name: getattr(sys.modules.get(name), "__file__", None) for name in sorted(names)}
-    return {
-        name: digest([Path(file)])
-        for name, file in files.items()
-        if file and not name.startswith("rlx.") and "site-packages" not in Path(file).parts
-    }

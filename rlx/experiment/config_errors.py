@@ -28,6 +28,9 @@ def explain(
                 f"Choose from: {', '.join(groups[group])}."
             )
     if unknown := re.match(r"Could not override '([^']+)'", message):
+        for earlier in (item.partition("=")[0] for item in overrides):
+            if earlier not in groups and unknown[1].startswith(f"{earlier}."):
+                return f"{unknown[1]} is gone, since {earlier}= replaced all of it. Give only one."
         choices = [item for item in overrides if item.partition("=")[0] in groups]
         if len(choices) < len(overrides):
             return _unknown_key(unknown[1], compose(choices), list(groups))
@@ -43,7 +46,9 @@ def _unknown_key(key: str, config: DictConfig, groups: list[str]) -> str:
     known = {".".join(name.split(".")[:depth]) for name in flat for depth in (1, 2, 3)}
     known = {name for name in known if name.startswith("hydra") == key.startswith("hydra")}
     group, _, _ = key.partition(".")
-    hint = suggest(key, sorted(known | set(groups)))
+    namesakes = sorted(name for name in known if name.endswith(f".{key.rpartition('.')[2]}"))
+    hint = f" Did you mean {namesakes[0]}?" if len(namesakes) == 1 else ""
+    hint = hint or suggest(key, sorted(known | set(groups)))
     if group in groups and group != key and (option := config.hydra.runtime.choices.get(group)):
         names = ", ".join(name for name in settings.get(group, {}) if name != "_target_") or "none"
         return f"{key} is not a setting of {group}={option}.{hint}\nIts settings: {names}."

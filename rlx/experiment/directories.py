@@ -9,6 +9,9 @@ import yaml
 
 from rlx.errors import UsageError
 from rlx.experiment.jobs import Job
+from rlx.pictures import PICTURES_FOLDER
+from rlx.tracking.policy_file import POLICY_FILE
+from rlx.tracking.run_directory import TABLES
 from rlx.tracking.summary import SUMMARY_FILE
 
 _HYDRA_FOLDER = ".hydra"
@@ -23,6 +26,8 @@ def claim(wanted: Path, chosen_by: str | None) -> Path:
         except OSError as error:
             key = chosen_by or "hydra.run.dir"
             raise UsageError(f"Cannot create {directory}: {error.strerror}. Set {key}.") from None
+        if not (directory / _HYDRA_FOLDER).exists():
+            _refuse_to_overwrite(directory, chosen_by or "hydra.run.dir")
         try:
             (directory / _HYDRA_FOLDER).mkdir()  # atomic, so only one process succeeds
         except FileExistsError:
@@ -70,6 +75,13 @@ def write_hydra_files(directory: Path, job: Job) -> None:
     for name, content in (("config", job.config), ("overrides", list(job.overrides))):
         text = yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
         (directory / _HYDRA_FOLDER / f"{name}.yaml").write_text(text, encoding="utf-8")
+
+
+def _refuse_to_overwrite(directory: Path, key: str) -> None:
+    tables = (f"{name}.csv" for name in TABLES)
+    for name in (SUMMARY_FILE, POLICY_FILE, *tables, PICTURES_FOLDER, "report"):
+        if (directory / name).exists():
+            raise UsageError(f"{directory / name} could be overwritten. Set {key} to a new folder.")
 
 
 def _if_overridden(key: str, job: Job) -> str | None:

@@ -1,7 +1,6 @@
 """Composing overrides into jobs, with Hydra."""
 
 import itertools
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from tqdm import tqdm
 from rlx.errors import UsageError, missing_extra
 from rlx.experiment.catalog import builtin_config_dir
 from rlx.experiment.config_errors import explain
+from rlx.experiment.user_code import allow_imports
 from rlx.overrides import override_key
 
 # An open dict, so that `env.kwargs.NAME=` needs no leading plus.
@@ -56,7 +56,7 @@ class Job:
         return [override_key(override) for override in self.overrides]
 
     def allow_imports(self) -> None:
-        sys.path.extend(path for path in self.import_paths if path not in sys.path)
+        allow_imports(self.import_paths)
 
 
 def compose_jobs(overrides: Sequence[str], config_dir: Path | None = None) -> list[Job]:
@@ -119,6 +119,8 @@ class _Composer:
             composed = self._compose(overrides)
             # Every job sees the same ${now:...}, which OmegaConf caches in the config.
             OmegaConf.set_cache(composed, self.resolver_cache)
+            if not OmegaConf.is_dict(composed.get("trainer")):
+                raise UsageError("trainer holds several settings. Set one, such as trainer.steps.")
             _keep_one_budget(composed.trainer, [override_key(item) for item in overrides])
             hydra = composed.hydra
             hydra.job.num = hydra.job.id = number
@@ -154,7 +156,7 @@ class _Composer:
         except HydraException:
             raise UsageError(
                 f"Cannot read the override {override!r}. Write key=value, and put quotes around "
-                "a value with accents, brackets or backslashes: \"key='a (b)'\"."
+                "a value with accents, brackets, # or backslashes: \"key='a (b)'\"."
             ) from None
 
     @contextmanager

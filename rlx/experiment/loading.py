@@ -1,6 +1,5 @@
 """Opening a run's policies, to act with them or to evaluate them again."""
 
-import sys
 from collections.abc import Sequence
 from os import PathLike
 from pathlib import Path
@@ -12,6 +11,7 @@ from rlx.data.support import SUPPORT, Supported
 from rlx.errors import UsageError
 from rlx.experiment.parts import Parts
 from rlx.experiment.table_policy import TablePolicy, check_fits_env
+from rlx.experiment.user_code import allow_imports
 from rlx.interfaces import QFunction, Task
 from rlx.policy import Policy
 from rlx.spaces import Spaces
@@ -36,8 +36,7 @@ def load_value(directory: Path, summary: Summary, seeds: Sequence[int]) -> tuple
         first, last = summary.seeds[0], summary.seeds[-1]
         raise UsageError(f"{directory} has no seed {seed}. Choose one from {first} to {last}.")
     spaces, policies = load_policies(directory, list(seeds))
-    if str(Path.cwd()) not in sys.path:
-        sys.path.append(str(Path.cwd()))  # where a user's own modules are looked for
+    allow_imports((str(Path.cwd()),))
     value = Parts(summary.config, seeds, spaces=spaces, device="cpu").get("value")
     if (shown := policies[seeds[0]].get(SUPPORT)) is not None:
         value = Supported(value, len(seeds), spaces, by_state=len(shown) > 1)

@@ -51,7 +51,7 @@ class Parts:
     def make(self, group: str, **given: Any) -> Any:
         """`given` replaces the collaborators of that name, such as `seeds`."""
         self.used.add(group)
-        settings = self.config[group]
+        settings = self.config.get(group)
         if not isinstance(settings, dict) or "_target_" not in settings:
             raise UsageError(f"{group} has no _target_. Choose an option from `rlx list {group}`.")
         for key, value in flatten(settings, f"{group}.").items():
@@ -64,7 +64,11 @@ class Parts:
                 arguments[name] = given[name]
             elif name not in arguments and parameter.kind not in _VARIADIC:
                 arguments |= self._collaborator(group, name, parameter.default is parameter.empty)
-        part = target(**arguments)
+        try:
+            part = target(**arguments)
+        except MemoryError as error:
+            key = "replay.capacity" if group == "replay" else f"the sizes under {group}"
+            raise UsageError(f"{group} does not fit in memory: {error}. Lower {key}.") from None
         if part is None:
             self.used.discard(group)
         self.ignored |= getattr(part, "ignored", {})
@@ -155,12 +159,9 @@ def _convert(key: str, value: Any, annotation: Any) -> Any:
         if options := msgspec.json.schema(annotation).get("enum"):
             problem = f"Choose from: {', '.join(options)}"
         elif problem.startswith("Invalid enum value"):
-            problem = (
-                "Choose from: exponential, linear"  # the one nested choice: a schedule's shape
-            )
-        raise UsageError(
-            f"{shown} is not valid. {problem.replace('object', 'schedule')}."
-        ) from None
+            problem = "Choose from: exponential, linear"  # a schedule's shape
+        kind = "mapping" if key.endswith("kwargs") else "schedule"
+        raise UsageError(f"{shown} is not valid. {problem.replace('object', kind)}.") from None
 
 
 def _wrappers(key: str, nodes: Any) -> list[Callable[..., Any]]:

@@ -2,7 +2,7 @@
 
 import traceback
 from collections.abc import Sequence
-from contextlib import ExitStack, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -80,10 +80,15 @@ def run_job(
             count = processes or checked.workers()
             with Workers(make_group, job.seeds, count, checked.group_size, threads) as workers:
                 course, stopped = Course(workers, plan, len(job.seeds)), False
-                for progress in course.train():
-                    tell(progress)
-                    if stopped := any(listener.wants_stop for listener in listeners):
-                        break
+                try:
+                    for progress in course.train():
+                        tell(progress)
+                        if stopped := any(listener.wants_stop for listener in listeners):
+                            break
+                except Exception:
+                    with suppress(Exception):  # what was learned is worth keeping, if it can be
+                        save_policies(directory, checked.spaces, workers.policies())
+                    raise
                 save_policies(directory, checked.spaces, workers.policies())
                 if not stopped:
                     tell(course.finish())

@@ -28,7 +28,7 @@ def save_policies(directory: Path, spaces: Spaces, policies: dict[int, Arrays]) 
 def load_policies(directory: Path, seeds: list[int]) -> tuple[Spaces, dict[int, Arrays]]:
     path = directory / POLICY_FILE
     if not path.is_file():
-        raise UsageError(f"{directory} has no policy: the run is still going, or it failed.")
+        raise UsageError(f"{directory} has no policy: the run is still going, or it was cut off.")
     policies: dict[int, Arrays] = {seed: {} for seed in seeds}
     try:
         with safetensors.safe_open(path, "numpy") as file:

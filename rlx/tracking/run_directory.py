@@ -59,7 +59,7 @@ class RunDirectory(Listener):
         summary.diverged = dict(
             zip(seeds["seed"][diverged].tolist(), seeds["step"][diverged].tolist(), strict=True)
         )
-        if report.evaluations and report.evaluations["final"].all():
+        if report.is_final:
             summary.eval_returns = report.evaluations["return"].tolist()
         if report.coverage:
             summary.coverage = msgspec.to_builtins(list(report.coverage.values()))

@@ -1,5 +1,7 @@
 """`summary.json`: what a run was and how it went."""
 
+import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Literal
 
@@ -9,6 +11,9 @@ from rlx.errors import UsageError
 
 FORMAT = 1
 SUMMARY_FILE = "summary.json"
+
+# JSON has no such numbers, so a config's are stored as YAML spells them.
+_NOT_FINITE = {".inf": math.inf, "-.inf": -math.inf, ".nan": math.nan}
 
 Status = Literal["running", "finished", "interrupted", "failed"]
 
@@ -39,7 +44,8 @@ class Summary(msgspec.Struct, kw_only=True):
     def write(self, directory: Path) -> None:
         """Readers see the old file or the new one, never a part of either."""
         draft = directory / f"{SUMMARY_FILE}.part"
-        draft.write_bytes(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
+        stored = msgspec.structs.replace(self, config=_map_leaves(self.config, _spell_out))
+        draft.write_bytes(msgspec.json.format(msgspec.json.encode(stored)) + b"\n")
         draft.replace(directory / SUMMARY_FILE)
 
     @classmethod
@@ -53,13 +59,29 @@ class Summary(msgspec.Struct, kw_only=True):
             content = path.read_bytes()
             if msgspec.json.decode(content, type=_Versioned).format > FORMAT:
                 raise UsageError(f"{directory} was written by a newer rlx. Upgrade to open it.")
-            return msgspec.json.decode(content, type=cls)
+            summary = msgspec.json.decode(content, type=cls)
         except msgspec.DecodeError as error:
             raise UsageError(f"{path} is damaged: {error}. Restore it or run again.") from None
+        summary.config = _map_leaves(summary.config, lambda leaf: _NOT_FINITE.get(leaf, leaf))
+        return summary
 
 
 class _Versioned(msgspec.Struct):
     format: int
+
+
+def _map_leaves(node: Any, change: Callable[[Any], Any]) -> Any:
+    if isinstance(node, dict):
+        return {key: _map_leaves(value, change) for key, value in node.items()}
+    if isinstance(node, list | tuple):
+        return [_map_leaves(value, change) for value in node]
+    return change(node)
+
+
+def _spell_out(leaf: Any) -> Any:
+    if isinstance(leaf, float) and not math.isfinite(leaf):
+        return next(name for name, number in _NOT_FINITE.items() if str(number) == str(leaf))
+    return leaf
 
 
 def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -42,6 +42,13 @@ class WandbLogger(Listener):
     ) -> None:
         if mode == "online" and not has_credentials():
             raise UsageError("logger.mode=online needs credentials. Run `wandb login` first.")
+        if project and (len(project) > 128 or set(project) & set("/\\#?%:")):
+            raise UsageError(
+                f"logger.project={project} is not a name that W&B takes. Use at most 128 "
+                "characters, none of /\\#?%:, and put a team in logger.entity."
+            )
+        if max(map(len, tags), default=0) > 64 or "" in tags or len(group or "") > 128:
+            raise UsageError("logger.tags take 1 to 64 characters each, and logger.group 128.")
         self.axis = ITERATION_AXIS if plan.iterations else STEP_AXIS
         self.mode, self.timeout = mode, timeout
         self.identity = {"project": project, "entity": entity, "name": name, "group": group}

@@ -21,6 +21,11 @@ class Report:
     coverage: dict[int, Coverage] = field(default_factory=dict)  # of each seed's batch
     estimates: Arrays = field(default_factory=dict)  # seed, and what a run with no env estimates
 
+    @property
+    def is_final(self) -> bool:
+        """Whether it carries the evaluation of the final policies."""
+        return bool(self.evaluations and self.evaluations["final"].all())
+
     @classmethod
     def merge(cls, reports: Sequence["Report"]) -> "Report":
         """Rows come out in one order, however the seeds were grouped."""

@@ -88,6 +88,11 @@ def auto(
     if kind == "mlp" or actions == "networks":
         shape: dict = {"hidden": hidden, "dueling": dueling, "scaling": scaling, "backend": backend}
         return mlp(seeds, spaces, optimizer, device, precision, **shape, **common)
+    if dueling:
+        raise UsageError(
+            f"value.dueling needs a network, but value=auto chose {kind} here. "
+            "Add value=mlp, without features."
+        )
     if kind == "table":
         value = table(seeds, spaces, optimizer, **common)
     else:

@@ -13,7 +13,7 @@ from rlx.training.group import Group
 from rlx.training.plan import Pause
 from tests.support import assert_same_state, build, read_rows
 
-CORRIDOR = ["env=gym", "env.id=tests.table_envs:Corridor-v0"]
+TOLL_ROAD = ["env=gym", "env.id=tests.table_envs:TollRoad-v0"]
 ESTIMATED = ["agent=value_iteration", "agent.model=estimated"]
 
 
@@ -44,12 +44,12 @@ def test_the_three_presets_agree_and_stop_when_they_converge(train):
 
 
 def test_each_sweep_logs_its_residual_and_running_out_is_reported(train, capsys):
-    run = train("agent=value_iteration", *CORRIDOR, "agent.gamma=0.5")
+    run = train("agent=value_iteration", *TOLL_ROAD, "agent.gamma=0.5")
     assert logged(run, "residual") == [1, 0.5, 0.25, 0]
     assert rlx.load(run).q_values(10).tolist() == [-1.875, -1.75] and rlx.load(run).act(10) == 0
     assert "did not converge" not in capsys.readouterr().err
 
-    run = train("agent=value_iteration", *CORRIDOR, "agent.gamma=0.5", "trainer.iterations=2")
+    run = train("agent=value_iteration", *TOLL_ROAD, "agent.gamma=0.5", "trainer.iterations=2")
     assert "did not converge: the residual is 0.5 after 2" in capsys.readouterr().err
     assert logged(run, "converged") == [0]
 
@@ -80,7 +80,7 @@ def test_a_loaded_policy_plays_legally_without_a_mask(train):
 
 
 def test_a_given_policy_is_evaluated(train):
-    run = train("agent=policy_evaluation", *CORRIDOR, "agent.gamma=1", "agent.policy=[0.75,0.25]")
+    run = train("agent=policy_evaluation", *TOLL_ROAD, "agent.gamma=1", "agent.policy=[0.75,0.25]")
     np.testing.assert_allclose(rlx.load(run).q_values(10), [-13, -9])
     assert not logged(run, "q_rmse")
 
@@ -107,7 +107,7 @@ def test_an_estimate_improves_with_data_and_is_the_same_in_any_group(train):
 
 
 def test_an_estimate_needs_no_table_and_never_prefers_an_untried_action(train):
-    run = train(*ESTIMATED, *CORRIDOR, "env.kwargs.toll=1", "agent.gamma=1", "trainer.episodes=30")
+    run = train(*ESTIMATED, *TOLL_ROAD, "env.kwargs.toll=1", "agent.gamma=1", "trainer.episodes=30")
     assert rlx.load(run).q_values(10).tolist() == [-8, -6]
     run = train(*ESTIMATED, "env=cliff_walking", "agent.gamma=0.5", "trainer.steps=1")
     q = rlx.load(run).q_values(36)
@@ -163,7 +163,7 @@ def test_the_distance_is_over_reachable_legal_pairs_for_each_seed():
     assert finite_task("rlx/Inventory-v0").measure(agent) == {}  # unbounded without a discount
 
 
-@pytest.mark.parametrize("env", [["env=blind_cliffwalk", "env.kwargs.states=3"], CORRIDOR])
+@pytest.mark.parametrize("env", [["env=blind_cliffwalk", "env.kwargs.states=3"], TOLL_ROAD])
 def test_a_learner_logs_its_distance_to_the_optimal_values(train, env):
     errors = logged(train("agent=q_learning", *env, "trainer.steps=3000"), "q_rmse")
     assert errors[-1] < 1e-3 < 0.1 < errors[0]

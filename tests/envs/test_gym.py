@@ -1,8 +1,11 @@
+import math
+
 import numpy as np
 import pytest
 
 from rlx import UsageError
 from rlx.envs.gym import GymTask
+from rlx.tracking.summary import Summary
 from tests.probes import probe
 from tests.support import build, read_rows
 
@@ -16,13 +19,33 @@ def test_a_restart_is_not_a_transition():
     assert seen == 2 * [(0, 1, False), (1, 2, False), (2, 3, True)] + [(0, 1, False)]
 
 
-def test_kwargs_and_wrappers_reach_the_env(train):
-    run = train(
+def test_the_agent_sees_a_wrappers_rewards_but_returns_are_the_envs_own(train):
+    settings = [
         "env.kwargs.sutton_barto_reward=true",
         "env.wrappers=[{_target_:gymnasium.wrappers.ClipReward,min_reward:-0.25}]",
-        "trainer.episodes=5",
+    ]
+    envs = build(*settings).get("env").make([0], "test", 1, 0)
+    left, active = np.zeros((1, 1), np.int64), np.ones(1, bool)
+    assert {envs.step(left, active).reward.item() for _ in range(20)} == {0, -0.25}
+    run = train(*settings, "trainer.episodes=5")
+    assert [row["return"] for row in read_rows(run, "episodes")] == ["-1.0"] * 5
+
+
+def test_an_env_that_uses_the_global_generators_still_depends_on_its_seed_alone(train):
+    settings = [*probe("Careless"), "trainer.steps=60", "workers=1"]
+    alone = train(*settings, "seed=1", "trainer.eval_every=0")
+    together = train(*settings, "seeds=3", "trainer.eval_every=7")
+    rows = read_rows(alone, "episodes")
+    assert rows == read_rows(together, "episodes", seed=1)
+    assert alone.eval_returns[0] == together.eval_returns[1] != together.eval_returns[0]
+    assert len({row["return"] for row in rows}) == len(rows) == 20
+
+
+def test_an_infinite_setting_survives_the_run_directory(train):
+    run = train(
+        *probe("Endless"), "env.kwargs.truncate_at=inf", "trainer.steps=5", "env.max_steps=5"
     )
-    assert [row["return"] for row in read_rows(run, "episodes")] == ["-0.25"] * 5
+    assert Summary.read(run.directory).config["env"]["kwargs"] == {"truncate_at": math.inf}
 
 
 @pytest.mark.parametrize("env", ["env=mountain_car", "env=gym env.id=MountainCar-v0"])
@@ -41,6 +64,7 @@ def test_max_steps_replaces_the_time_limit(env, limit, first_end):
         ("shape", r"its shape is \(2,\)"),
         ("nan", r"observation \[nan\]"),
         ("reward", "reward inf"),
+        ("old_step", "four values from step"),
         ("short_mask", "action_mask of shape"),
         ("empty_mask", "no legal action"),
     ],

@@ -75,13 +75,12 @@ def test_diverged_seeds_are_reported_and_kept_in_the_score(train, capsys):
     assert "Diverged" in capsys.readouterr().out
 
 
-def test_a_crash_is_recorded_as_a_failure(train, tmp_path):
+def test_a_crash_is_recorded_as_a_failure_and_keeps_its_policy(train, tmp_path):
     with pytest.raises(ZeroDivisionError):
         train(*probe("Broken"), "env.kwargs.fault=crash")
     summary = Summary.read(tmp_path / "run0")
     assert (summary.status, summary.error) == ("failed", "ZeroDivisionError: the simulator broke")
-    with pytest.raises(rlx.UsageError, match="has no policy"):
-        rlx.load(tmp_path / "run0")
+    assert rlx.load(tmp_path / "run0").act(0) in (5, 6)
 
 
 def test_a_run_never_overwrites_another(tmp_path, monkeypatch):
