@@ -61,6 +61,7 @@ def _rlx(hidden: list[int], batch: int, *more: str) -> float:
             "agent.target_every=500",
             "exploration.epsilon=0.1",
             "agent.n_step=1",
+            "loss=huber",
             "value.scaling=none",
             "trainer.log_every=1000",  # its default period in a run of the default length
             "trainer.eval_episodes=0",

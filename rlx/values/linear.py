@@ -102,10 +102,8 @@ class Linear(Approximator):
     def frozen_copy(self) -> "Linear":
         frozen = copy.copy(self)
         frozen._hold(self.matrix.copy())
-        frozen.visits, frozen.moments = (
-            self.visits[:, :0],
-            self.moments[:, :, :0],
-        )  # it never learns
+        # It never learns.
+        frozen.visits, frozen.moments = self.visits[:, :0], self.moments[:, :, :0]
         return frozen
 
     def follow(self, source: Approximator, share: float) -> None:
