@@ -64,8 +64,12 @@ class Envs(Protocol):
     any_ended: bool  # whether the last step ended an episode
     episode_return: np.ndarray  # [S, E], up to and including the last step
     episode_length: np.ndarray  # [S, E]
+    transition: Transition  # the last step's
 
     def step(self, action: np.ndarray, active: np.ndarray) -> Transition: ...
+
+    def abandon_lost(self) -> np.ndarray:
+        """After `load_state_dict`: cut short, and mark [S, E], the episodes that it lost."""
 
     def close(self) -> None: ...
 

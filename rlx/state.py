@@ -15,9 +15,9 @@ class Stateful:
     stateful: tuple[str, ...] = ()
 
     def state_dict(self) -> dict[str, Any]:
-        """A nested dict of array copies."""
+        """A nested dict. Its arrays are the live ones, as in torch: a replay is too big to copy."""
         return {
-            name: value.state_dict() if isinstance(value, Stateful) else np.array(value)
+            name: value.state_dict() if isinstance(value, Stateful) else np.asarray(value)
             for name, value in self._stateful_attributes().items()
         }
 

@@ -1,6 +1,8 @@
 """The bookkeeping that all envs share: time limits, episode totals and restarts."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 
@@ -13,7 +15,8 @@ from rlx.state import Stateful
 class BatchedEnvs(Stateful, ABC):
     """A subclass supplies the dynamics, and calls `restart` on every env once it is set up."""
 
-    stateful: tuple[str, ...] = ("obs", "mask", "ended", "episode_return", "episode_length")
+    stateful: tuple[str, ...] = ("obs", "mask", "ended", "any_ended")
+    stateful += ("episode_return", "episode_length")
 
     def __init__(self, n_seeds: int, num_envs: int, spaces: Spaces, max_steps: int) -> None:
         shape = (n_seeds, num_envs)
@@ -35,6 +38,8 @@ class BatchedEnvs(Stateful, ABC):
         )
         # What counts towards a return. A subclass whose agent sees other rewards keeps its own.
         self.raw_reward = self.transition.reward
+        # A subclass's `load_state_dict` marks the episodes that it could not bring back exactly.
+        self.lost = np.zeros(shape, bool)
 
     @abstractmethod
     def advance(self, action: np.ndarray, active: np.ndarray) -> None:
@@ -71,8 +76,27 @@ class BatchedEnvs(Stateful, ABC):
             self.restart(self.ended)
         return transition
 
+    def abandon_lost(self) -> np.ndarray:
+        """Restart the lost envs. Returns where that made the last transition a truncation."""
+        lost, self.lost = self.lost, np.zeros_like(self.lost)
+        cut = lost & ~self.ended
+        if lost.any():
+            self.ended |= lost
+            self.transition.ended |= lost
+            self.restart(lost)
+        return cut
+
     def close(self) -> None:
         """Release whatever the envs hold."""
+
+    def state_dict(self) -> dict[str, Any]:
+        transition = {name: getattr(self.transition, name) for name in Transition.__slots__}
+        return super().state_dict() | {"transition": transition}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        super().load_state_dict(state)
+        for name in Transition.__slots__:
+            getattr(self.transition, name)[...] = state["transition"][name]
 
 
 @kernel

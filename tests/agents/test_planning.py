@@ -1,5 +1,6 @@
 """The planning presets through the public interface, and learners' distance to Q*."""
 
+import copy
 from importlib import import_module
 from types import SimpleNamespace
 
@@ -130,7 +131,7 @@ def test_a_restored_planner_carries_on_identically(model):
     pauses += [Pause("iteration", count, True, False) for count in (3, 6)]
     original = new_group()
     for pause in pauses:
-        state, restored = original.state_dict(), new_group()
+        state, restored = copy.deepcopy(original.state_dict()), new_group()
         restored.load_state_dict(state)
         assert_same_state(vars(restored.advance(pause)), vars(original.advance(pause)))
     assert_same_state(restored.state_dict(), original.state_dict())

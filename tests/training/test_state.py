@@ -1,5 +1,7 @@
 """Restoring a state dict into fresh parts continues a run exactly."""
 
+import copy
+
 import pytest
 
 from rlx.training.group import Group
@@ -24,7 +26,7 @@ def test_a_restored_group_carries_on_identically(overrides):
 
     original, restored = new_group(), new_group()
     original.advance(Pause("step", 158, log=False, evaluate=False))
-    state = original.state_dict()
+    state = copy.deepcopy(original.state_dict())
     end = Pause("step", 320, log=True, evaluate=False)
     expected = original.advance(end)
     restored.load_state_dict(state)
