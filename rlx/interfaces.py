@@ -190,6 +190,10 @@ class Agent(Part):
         """Do one sweep or fit, counting from 1. Clear `active` for seeds that have converged."""
         raise NotImplementedError
 
+    def unconverged(self) -> np.ndarray:
+        """For each seed, why it stopped iterating short of an answer; otherwise empty text."""
+        return np.full(len(self.updates), "")
+
     def diagnostics(self, step: int) -> Arrays:
         """Named [S] arrays about learning since the last call. NaN means nothing to report."""
         return {}

@@ -1,6 +1,5 @@
 """Planning: sweeps over a transition table, which is either known or estimated by counting."""
 
-import sys
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
@@ -27,6 +26,7 @@ class Planner(Agent):
 
     interacts, iterates = False, True
     stateful: tuple[str, ...] = ("value", "updates", "residual", "start_value", "converged")
+    stateful += ("endless_from",)
     value: Table
 
     def __init__(
@@ -36,12 +36,17 @@ class Planner(Agent):
         self.tolerance, self.budget = tolerance, budget
         self.updates = np.zeros(len(seeds), np.int64)
         self.residual, self.start_value, self.converged = np.full((3, len(seeds)), np.nan)
+        self.endless_from = np.full(len(seeds), -1)  # a state whose value was found to be infinite
         # Each solver, under the first of the seeds that it serves.
         self.solvers: dict[int, Solver] = {}
 
     def diagnostics(self, step: int) -> Arrays:
         names = ("residual", "start_value", "converged")
         return {name: getattr(self, name).copy() for name in names}
+
+    def unconverged(self) -> np.ndarray:
+        gave_up = (self.converged == 0).tolist()
+        return np.array([self._reason(s) if stuck else "" for s, stuck in enumerate(gave_up)])
 
     def state_dict(self) -> dict[str, Any]:
         solvers = {str(s): solver.state_dict() for s, solver in self.solvers.items()}
@@ -59,7 +64,8 @@ class Planner(Agent):
         try:
             residual = solver.iterate()
         except UnboundedError as error:
-            self._give_up(served, active, f"{error}. Set agent.gamma below 1.")
+            self.endless_from[served] = error.state
+            self.converged[served], active[served] = 0, False
             return
         _store(solver.q, solver.actions, rows, self.value.matrix[served])
         self.updates[served] += 1
@@ -68,14 +74,18 @@ class Planner(Agent):
         if solver.within(residual, self.tolerance):
             self.converged[served], active[served] = 1, False
         elif iteration == self.budget:
-            remedy = "Raise trainer.iterations or agent.tolerance, or lower agent.gamma."
-            cause = f"the residual is {residual:.3g} after {iteration:,} iterations"
-            self._give_up(served, active, f"{cause}. {remedy}")
+            self.converged[served], active[served] = 0, False
 
-    def _give_up(self, served: slice, active: np.ndarray, reason: str) -> None:
-        self.converged[served], active[served] = 0, False
-        whose = f" for seed {self.seeds[served][0]}" if self.interacts else ""
-        print(f"Planning did not converge{whose}: {reason}", file=sys.stderr)
+    def _reason(self, s: int) -> str:
+        if self.endless_from[s] < 0:
+            return (
+                f"the residual is {self.residual[s]:.3g} after {self.updates[s]:,} iterations. "
+                "Raise trainer.iterations or agent.tolerance, or lower agent.gamma."
+            )
+        cause = UnboundedError(self.endless_from[s])
+        if self.interacts:
+            return f"by its counts, {cause}. Raise trainer.steps, or set agent.gamma below 1."
+        return f"{cause}. Set agent.gamma below 1."
 
 
 class KnownModelPlanner(Planner):
@@ -100,7 +110,6 @@ class CountingPlanner(Planner):
         self.counts, self.make_solver = Counts(len(self.seeds), env.num_envs, shape), make_solver
         self.random, self.rows = streams(self.seeds.tolist(), "exploration"), np.arange(shape[0])
         self.no_preference = np.zeros((len(self.seeds), env.num_envs, shape[1]))
-        self.unbounded: dict[int, UnboundedError] = {}
         self.planning = False
 
     def act(self, obs: np.ndarray, mask: np.ndarray, step: int) -> np.ndarray:
@@ -115,12 +124,10 @@ class CountingPlanner(Planner):
         if not self.planning:
             self._estimate()
         for s in np.flatnonzero(active).tolist():
-            if s in self.unbounded:
-                remedy = "Raise trainer.steps, or set agent.gamma below 1."
-                reason = f"by its counts, {self.unbounded[s]}. {remedy}"
-                self._give_up(slice(s, s + 1), active, reason)
-            else:
+            if s in self.solvers:
                 self._advance(self.solvers[s], self.rows, slice(s, s + 1), iteration, active)
+            else:
+                self.converged[s], active[s] = 0, False
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self.counts.load_state_dict(state["counts"])
@@ -135,7 +142,7 @@ class CountingPlanner(Planner):
             try:
                 self.solvers[s] = self.make_solver(model)
             except UnboundedError as error:
-                self.unbounded[s] = error
+                self.endless_from[s] = error.state
 
 
 @kernel

@@ -87,6 +87,8 @@ class _Grid:
             outcome += f": {summary.error}"
         if estimated := summary.estimates.get("fqe_return"):
             outcome = f"an estimated {mean_interval(np.array(estimated, float))}"
+        if summary.unconverged:
+            outcome += ", without converging"
         if summary.diverged:
             outcome += f", with {len(summary.diverged)} of {len(summary.seeds)} seeds diverged"
         self.overview.end(" ".join(assignment.checked.job.varied) or "job", result, outcome)

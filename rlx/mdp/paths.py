@@ -1,5 +1,7 @@
 """Where episodes can go, and whether they can end. Without a discount, values depend on that."""
 
+from typing import SupportsInt
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
@@ -11,8 +13,9 @@ from rlx.mdp.sweeps import expected_rewards
 class UnboundedError(ModelError):
     """Undiscounted rewards go on for ever."""
 
-    def __init__(self, states: np.ndarray) -> None:
-        super().__init__(f"rewards can go on for ever from state {states.argmax()}")
+    def __init__(self, state: SupportsInt) -> None:
+        self.state = int(state)
+        super().__init__(f"rewards can go on for ever from state {self.state}")
 
 
 def successors(model: Model) -> csr_array:
@@ -74,7 +77,7 @@ def bounded_actions(model: Model, resting: np.ndarray) -> np.ndarray:
     if (kept != model.mask).any():
         paying = (expected_rewards(model) > 0).any(axis=1) & reachable(model)
         if (unbounded := trapped & ((model.start > 0) | paying)).any():
-            raise UnboundedError(unbounded)
+            raise UnboundedError(unbounded.argmax())
     return kept
 
 

@@ -85,7 +85,7 @@ class _Evaluator(Solver):
     def _solve(self) -> None:
         v = policy_values(self.model, self.policy, self.gamma)
         if np.isnan(v).any():
-            raise UnboundedError(np.isnan(v))
+            raise UnboundedError(np.isnan(v).argmax())
         self.v[:] = v
 
 
@@ -104,7 +104,7 @@ class PolicyEvaluation(_Evaluator):
         super().__init__(model, gamma, in_place, sweeps)
         risky = ((policy > 0) & ~self.actions).any(axis=1) & self.actions.any(axis=1)
         if risky.any():
-            raise UnboundedError(risky)
+            raise UnboundedError(risky.argmax())
         self.policy = policy * self.actions
 
     def iterate(self) -> float:

@@ -57,6 +57,10 @@ class ClosingSummary(Listener):
             )
         if summary.status == "finished" and not summary.updates and "learning_starts" in agent:
             yield f"Nothing was learned: agent.learning_starts is {agent['learning_starts']:,}."
+        if stuck := summary.unconverged:
+            seed, reason = min(stuck.items())
+            which = f" for {len(stuck):,} of {len(summary.seeds):,} seeds, such as seed {seed}"
+            yield f"Planning did not converge{which * (len(summary.seeds) > 1)}: {reason}"
         if diverged := summary.diverged:
             seeds = ", ".join(f"{seed} (by step {step:,})" for seed, step in diverged.items())
             lower = "agent.gamma, or choose another value" if "ridge" in agent else "optimizer.lr"

@@ -59,6 +59,10 @@ class RunDirectory(Listener):
         summary.diverged = dict(
             zip(seeds["seed"][diverged].tolist(), seeds["step"][diverged].tolist(), strict=True)
         )
+        stuck = seeds["unconverged"] != ""
+        summary.unconverged = dict(
+            zip(seeds["seed"][stuck].tolist(), seeds["unconverged"][stuck].tolist(), strict=True)
+        )
         if report.is_final:
             summary.eval_returns = report.evaluations["return"].tolist()
         if report.coverage:

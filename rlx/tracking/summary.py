@@ -30,6 +30,7 @@ class Summary(msgspec.Struct, kw_only=True):
     train_seconds: float = 0.0
     eval_returns: list[float] = []
     diverged: dict[int, int] = {}
+    unconverged: dict[int, str] = {}
     coverage: list[dict[str, Any]] = []
     estimates: dict[str, list[float | None]] = {}
     started: str

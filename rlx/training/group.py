@@ -81,6 +81,7 @@ class Group(Stateful):
             "updates": self.agent.updates.copy(),
             "active": self.trainer.active.copy(),
             "diverged": self.diverged.copy(),
+            "unconverged": self.agent.unconverged(),
         }
 
     def _new_coverage(self) -> dict[int, Coverage]:

@@ -13,7 +13,8 @@ from rlx.interfaces import Arrays
 class Report:
     """News from some seeds since the last pause. A table with no news is an empty dict."""
 
-    # One row per seed, always: seed, step, iteration, episodes, updates, active, diverged.
+    # One row per seed, always: seed, step, iteration, episodes, updates, active, diverged and
+    # unconverged.
     seeds: Arrays
     episodes: Arrays  # seed, episode, step, return, length
     diagnostics: Arrays  # seed, step, iteration, metric, value

@@ -10,6 +10,7 @@ import pytest
 import rlx
 from rlx.envs.finite.task import finite_task
 from rlx.errors import UsageError
+from rlx.tracking.summary import Summary
 from rlx.training.group import Group
 from rlx.training.plan import Pause
 from tests.support import assert_same_state, build, read_rows
@@ -44,21 +45,21 @@ def test_the_three_presets_agree_and_stop_when_they_converge(train):
         assert run.eval_returns == runs[0].eval_returns and run.score.value > 6
 
 
-def test_each_sweep_logs_its_residual_and_running_out_is_reported(train, capsys):
+def test_each_sweep_logs_its_residual_and_running_out_is_reported(train):
     run = train("agent=value_iteration", *TOLL_ROAD, "agent.gamma=0.5")
     assert logged(run, "residual") == [1, 0.5, 0.25, 0]
     assert rlx.load(run).q_values(10).tolist() == [-1.875, -1.75] and rlx.load(run).act(10) == 0
-    assert "did not converge" not in capsys.readouterr().err
+    assert not run.summary.unconverged
 
     run = train("agent=value_iteration", *TOLL_ROAD, "agent.gamma=0.5", "trainer.iterations=2")
-    assert "did not converge: the residual is 0.5 after 2" in capsys.readouterr().err
+    assert Summary.read(run.directory).unconverged[0].startswith("the residual is 0.5 after 2")
     assert logged(run, "converged") == [0]
 
 
-def test_policy_iteration_reports_an_endless_gain(train, capsys):
+def test_policy_iteration_reports_an_endless_gain(train):
     grid = ["env=grid", "env.kwargs.map='S.G'", "env.kwargs.step_reward=1", "agent.gamma=1"]
     run = train("agent=policy_iteration", *grid, "trainer.eval_episodes=0")
-    assert "rewards can go on for ever" in capsys.readouterr().err
+    assert "rewards can go on for ever" in run.summary.unconverged[0]
     assert logged(run, "converged") == [0]
 
 
@@ -115,9 +116,9 @@ def test_an_estimate_needs_no_table_and_never_prefers_an_untried_action(train):
     assert q.max() < 0 and (q == q.max()).sum() == 1
 
 
-def test_an_estimate_with_no_way_out_is_reported(train, capsys):
-    train(*ESTIMATED, "env=lspi_chain", "agent.gamma=1", "trainer.steps=3000")
-    assert "did not converge for seed 0: by its counts" in capsys.readouterr().err
+def test_an_estimate_with_no_way_out_is_reported(train):
+    run = train(*ESTIMATED, "env=lspi_chain", "agent.gamma=1", "trainer.steps=3000")
+    assert run.summary.unconverged[0].startswith("by its counts, rewards can go on for ever")
 
 
 @pytest.mark.parametrize("model", ["known", "estimated"])
