@@ -6,6 +6,7 @@ defaults:
   - env: cartpole
   - family: replay
   - value: auto
+  - head: scalar
   - features: auto
   - traces: none
   - data: table
@@ -25,7 +26,7 @@ seeds: 1
 workers: null
 threads: 1
 device: auto
-precision: float32
+precision: ${oc.select:tuned.precision,float32}
 
 trainer:
   steps: ${oc.select:tuned.steps,null}

@@ -136,6 +136,10 @@ class Approximator(QFunction):
     def observe(self, obs: np.ndarray, active: np.ndarray) -> None:
         """See training observations, for approximators that adapt to their scale."""
 
+    def sample(self, obs: np.ndarray) -> np.ndarray:
+        """Like `predict`, but with a fresh draw of any noise, as acting and targets need."""
+        return self.predict(obs)
+
     @abstractmethod
     def forward(self, obs: np.ndarray) -> np.ndarray:
         """Like `predict`, but remembered for `backward`."""

@@ -30,6 +30,7 @@ class Field(msgspec.Struct, frozen=True):
     high: tuple[float | None, ...]
     discrete: bool = False
     labels: tuple[str | int | float, ...] = ()  # what a table's column calls each discrete value
+    pixels: bool = False  # whether the env gives it as bytes or booleans
 
     @classmethod
     def between(
@@ -40,7 +41,8 @@ class Field(msgspec.Struct, frozen=True):
         def bounds(array: Any) -> tuple[float | None, ...]:
             return tuple(float(x) if abs(x) < 1e30 else None for x in np.ravel(array).tolist())
 
-        return cls(path, np.shape(low), bounds(low), bounds(high), discrete)
+        pixels = np.asarray(low).dtype in (np.uint8, np.bool_)
+        return cls(path, np.shape(low), bounds(low), bounds(high), discrete, pixels=pixels)
 
 
 class Afterstates(msgspec.Struct, frozen=True):

@@ -32,7 +32,7 @@ class _Resources:
     workers: Count | None
     threads: Count
     device: str
-    precision: Literal["float32", "bf16"]
+    precision: Literal["float32", "bf16", "auto"]
 
 
 @dataclass(frozen=True)

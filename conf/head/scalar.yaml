@@ -1,0 +1,2 @@
+# One output for each action: its value.
+_target_: rlx.rules.heads.scalar
