@@ -39,7 +39,7 @@ class Aim(Stateful, ABC):
 class Control(Aim):
     """With `cuts`, the ratio of an action that is not greedy is zero (Watkins 1989)."""
 
-    stateful = ("exploration",)
+    stateful = ("exploration", "rule")
 
     def __init__(self, exploration: Exploration, rule: TargetRule, has_traces: bool) -> None:
         self.exploration, self.rule = exploration, rule
@@ -50,12 +50,14 @@ class Control(Aim):
         self, value: QFunction, obs: np.ndarray, mask: np.ndarray, step: int, ratio: np.ndarray
     ) -> np.ndarray:
         q = value.predict(obs)
+        self.exploration.see(obs)
         action = self.exploration.choose(q, mask, step)
         if self.cuts:
             _mark_greedy(q, mask, action, ratio)
         return action
 
     def weights(self, obs: np.ndarray, following: NextState, step: int) -> np.ndarray:
+        self.exploration.see(obs)
         if "action" in self.needs:
             following.action = self.exploration.choose(following.q, following.mask, step)
         if "behaviour" in self.needs:

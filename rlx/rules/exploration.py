@@ -21,6 +21,9 @@ class Exploration(Part, ABC):
     def __init__(self, seeds: Sequence[int]) -> None:
         self.random = streams(seeds, "exploration")
 
+    def see(self, obs: np.ndarray) -> None:
+        """Hear which observations [S, B, D] the next call is about."""
+
     @abstractmethod
     def probabilities(self, q: np.ndarray, mask: np.ndarray, step: int) -> np.ndarray:
         """The chance [S, B, A] of each action."""

@@ -46,7 +46,13 @@ class NetworkInputs(Stateful):
 
     def policy_arrays(self, s: int) -> Arrays:
         """Views, so that writing to them loads a policy."""
-        return {"inputs.mean": self.mean[s], "inputs.scale": self.scale[s]}
+        return {
+            "inputs.mean": self.mean[s],
+            "inputs.scale": self.scale[s],
+            # With these two, a run that starts from the policy carries the statistics on.
+            "inputs.count": self.count[s : s + 1],
+            "inputs.squares": self.squares[s],
+        }
 
 
 @kernel
