@@ -1,7 +1,8 @@
-"""Forward pass, backward pass and Adam for a Linear/ReLU stack, over BLAS.
+"""Forward pass, backward pass and Adam for a Linear/ReLU stack.
 
-`widths` lists the input's width and then each layer's. A buffer holds one seed's layer outputs
-(or their gradients) one after another, each [B, width].
+`widths` lists the input's width and then each layer's. Layers are padded to whole vectors with
+units whose weights stay zero. A buffer holds one seed's layer outputs (or their gradients) one
+after another, each [B, padded width].
 """
 
 import math
@@ -9,12 +10,11 @@ import math
 import numpy as np
 
 from rlx.kernels import kernel
+from rlx.values.products import multiply, padded, transpose
 
 _ZERO = np.float32(0.0)
 # Moments that decay below this would become denormal, which slows some processors severalfold.
 _TINY = np.float32(1e-30)
-# Up to this many multiplications, OpenBLAS skips copying its operands into a packed layout.
-_UNPACKED_PRODUCT = 1_000_000
 
 
 @kernel
@@ -33,12 +33,8 @@ def forward(
         for layer in range(n_layers):
             weight, bias = _layer(parameters[s], widths, layer)
             y = _layer_outputs(outputs[s], widths, layer, rows)
-            _multiply(x, weight, y)
             floor = _ZERO if layer < n_layers - 1 else np.float32(-np.inf)
-            for b in range(rows):
-                for j in range(len(bias)):
-                    total = y[b, j] + bias[j]
-                    y[b, j] = floor if total < floor else total
+            multiply(x[:, : widths[layer]], weight, bias, floor, None, y)
             x = y
         _combine_heads(x, dueling, q[s])
     return q
@@ -53,27 +49,31 @@ def backward(
     outputs: np.ndarray,
     q_gradient: np.ndarray,
     scratch: np.ndarray,
+    spare: np.ndarray,
     gradient: np.ndarray,
 ) -> None:
-    """Overwrite `gradient`, given the `inputs` and `outputs` of a forward pass."""
+    """Overwrite `gradient`, given the `inputs` and `outputs` of a forward pass.
+
+    `spare` has room for any one layer's weights.
+    """
     n_seeds, rows, last = inputs.shape[0], inputs.shape[1], len(widths) - 2
+    ones = np.ones((rows, 1), np.float32)
     for s in range(n_seeds):
         dy = _layer_outputs(scratch[0], widths, last, rows)
         _split_heads(q_gradient[s], dueling, dy)
         for layer in range(last, -1, -1):
             x = _layer_outputs(outputs[s], widths, layer - 1, rows) if layer else inputs[s]
             d_weight, d_bias = _layer(gradient[s], widths, layer)
-            _multiply_transposed(x, dy, d_weight)
-            _sum_rows(dy, d_bias)
+            multiply(x.T[: widths[layer]], dy, None, None, None, d_weight)
+            multiply(ones.T[:1], dy, None, None, None, d_bias)
             if dueling and layer == last:
-                _separate_streams(d_weight)
+                _separate_streams(d_weight, widths[layer] // 2)
             if layer:
                 dx = _layer_outputs(scratch[0], widths, layer - 1, rows)
-                np.dot(dy, _layer(parameters[s], widths, layer)[0].T, dx)
-                for b in range(rows):
-                    for i in range(dx.shape[1]):
-                        slope = dx[b, i]
-                        dx[b, i] = slope if x[b, i] > _ZERO else _ZERO
+                weight = _layer(parameters[s], widths, layer)[0]
+                transposed = spare[: weight.size].reshape(weight.shape[::-1])
+                transpose(weight, transposed)
+                multiply(dy[:, : widths[layer + 1]], transposed, None, None, x, dx)
                 dy = dx
 
 
@@ -121,51 +121,20 @@ def blend(parameters: np.ndarray, source: np.ndarray, share: float) -> None:
 
 @kernel
 def _layer(flat: np.ndarray, widths: np.ndarray, layer: int) -> tuple[np.ndarray, np.ndarray]:
-    """Views of a layer's weights [in, out] and biases."""
-    start = 0
-    for earlier in range(layer):
-        start += (widths[earlier] + 1) * widths[earlier + 1]
-    n_in, n_out = widths[layer], widths[layer + 1]
-    stop = start + n_in * n_out
-    return flat[start:stop].reshape((n_in, n_out)), flat[stop : stop + n_out]
+    """Views of a layer's weights [in, out] and biases [1, out]."""
+    start, n_in, n_out = 0, widths[0], padded(widths[1])
+    for later in range(layer):
+        start, n_in, n_out = start + (n_in + 1) * n_out, n_out, padded(widths[later + 2])
+    block = flat[start : start + (n_in + 1) * n_out].reshape((n_in + 1, n_out))
+    return block[:n_in], block[n_in:]
 
 
 @kernel
 def _layer_outputs(buffer: np.ndarray, widths: np.ndarray, layer: int, rows: int) -> np.ndarray:
-    start = 0
+    start, width = 0, padded(widths[layer + 1])
     for earlier in range(layer):
-        start += rows * widths[earlier + 1]
-    return buffer[start : start + rows * widths[layer + 1]].reshape((rows, widths[layer + 1]))
-
-
-@kernel
-def _multiply(x: np.ndarray, weight: np.ndarray, out: np.ndarray) -> None:
-    block = _UNPACKED_PRODUCT // weight.size
-    block = block - block % 6 if block >= 6 else len(x)  # its kernel takes six rows at a time
-    for start in range(0, len(x), block):
-        np.dot(x[start : start + block], weight, out[start : start + block])
-
-
-@kernel
-def _multiply_transposed(x: np.ndarray, dy: np.ndarray, out: np.ndarray) -> None:
-    """`x.T @ dy`, in two halves when only those are small enough to stay unpacked."""
-    half = len(x) // 2
-    if not half or not half * out.size <= _UNPACKED_PRODUCT < len(x) * out.size:
-        np.dot(x.T, dy, out)
-        return
-    np.dot(x[:half].T, dy[:half], out)
-    total, rest = out.ravel(), np.dot(x[half:].T, dy[half:]).ravel()
-    for i in range(len(total)):
-        total[i] += rest[i]
-
-
-@kernel
-def _sum_rows(matrix: np.ndarray, out: np.ndarray) -> None:
-    for j in range(len(out)):
-        out[j] = _ZERO
-    for b in range(len(matrix)):
-        for j in range(len(out)):
-            out[j] += matrix[b, j]
+        start += rows * padded(widths[earlier + 1])
+    return buffer[start : start + rows * width].reshape((rows, width))
 
 
 @kernel
@@ -185,7 +154,9 @@ def _combine_heads(outputs: np.ndarray, dueling: bool, q: np.ndarray) -> None:
 @kernel
 def _split_heads(q_gradient: np.ndarray, dueling: bool, out: np.ndarray) -> None:
     """The gradient of `_combine_heads`."""
-    n_actions = q_gradient.shape[1]
+    n_actions, entries = q_gradient.shape[1], out.ravel()
+    for i in range(len(entries)):
+        entries[i] = _ZERO
     for b in range(len(out)):
         total = _ZERO
         if dueling:
@@ -197,9 +168,8 @@ def _split_heads(q_gradient: np.ndarray, dueling: bool, out: np.ndarray) -> None
 
 
 @kernel
-def _separate_streams(d_weight: np.ndarray) -> None:
+def _separate_streams(d_weight: np.ndarray, stream: int) -> None:
     """Keep the value's stream out of the advantages, and theirs out of the value."""
-    stream = len(d_weight) // 2
     for i in range(stream):
         d_weight[stream + i, 0] = _ZERO
         for j in range(1, d_weight.shape[1]):

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from itertools import pairwise
 
 import msgspec
 import numpy as np
@@ -12,10 +13,10 @@ from rlx.values import fused_kernels as kernels
 from rlx.values.inputs import NetworkInputs
 from rlx.values.mlp_layout import MLPLayout
 from rlx.values.optimizer import Optimizer
+from rlx.values.products import LANES
 
 # A group's weights, gradients, moments and targets should fit in one core's cache.
 _PARAMETERS_PER_GROUP = 32_768
-_FLOATS_PER_CACHE_LINE = 16
 
 
 class _AdamSettings(msgspec.Struct, forbid_unknown_fields=True):
@@ -47,7 +48,9 @@ class FusedMLP(Approximator):
     ) -> None:
         self.inputs, self.layout, self.dueling = inputs, layout, layout.dueling
         self.widths = np.array([*layout.widths, layout.n_actions + layout.dueling])
-        size = int(((self.widths[:-1] + 1) * self.widths[1:]).sum())
+        self.padded = np.append(self.widths[0], self.widths[1:] + -self.widths[1:] % LANES)
+        layer_sizes = (self.padded[:-1] + 1) * self.padded[1:]
+        size, self._spare = int(layer_sizes.sum()), _aligned_zeros(1, layer_sizes.max())[0]
         self.group_size = max(1, _PARAMETERS_PER_GROUP // size)
         self.parameters = _aligned_zeros(n_seeds, size)
         self.gradient = _aligned_zeros(n_seeds, size)
@@ -82,6 +85,7 @@ class FusedMLP(Approximator):
             self._outputs,
             q_gradient,
             self._buffer("scratch", q_gradient.shape[1]),
+            self._spare,
             self.gradient,
         )
 
@@ -121,9 +125,10 @@ class FusedMLP(Approximator):
     def policy_arrays(self, s: int) -> Arrays:
         """Views in torch's [out, in] layout."""
         layers, start = [], 0
-        for n_in, n_out in zip(self.widths[:-1], self.widths[1:], strict=True):
-            block = self.parameters[s, start : start + (n_in + 1) * n_out].reshape(-1, n_out)
-            layers.append((block[:-1].T, block[-1]))
+        for i, (n_in, n_out) in enumerate(pairwise(self.widths)):
+            rows, columns = self.padded[i] + 1, self.padded[i + 1]
+            block = self.parameters[s, start : start + rows * columns].reshape(rows, columns)
+            layers.append((block[:n_in, :n_out].T, block[-1, :n_out]))
             start += block.size
         if self.dueling:
             (weight, bias), stream = layers.pop(), self.layout.hidden[-1]
@@ -140,14 +145,13 @@ class FusedMLP(Approximator):
     def _buffer(self, purpose: str, rows: int) -> np.ndarray:
         """Room for every layer's outputs."""
         if (purpose, rows) not in self._buffers:
-            size = rows * int(self.widths[1:].sum())
+            size = rows * int(self.padded[1:].sum())
             self._buffers[purpose, rows] = _aligned_zeros(len(self.parameters), size)
         return self._buffers[purpose, rows]
 
 
-def _aligned_zeros(rows: int, at_least: int) -> np.ndarray:
-    """Rows that start on cache lines: faster, and the same to BLAS wherever a seed is placed."""
-    width = at_least + -at_least % _FLOATS_PER_CACHE_LINE
-    flat = np.zeros(rows * width + _FLOATS_PER_CACHE_LINE, np.float32)
-    skip = -(flat.ctypes.data // flat.itemsize) % _FLOATS_PER_CACHE_LINE
+def _aligned_zeros(rows: int, width: int) -> np.ndarray:
+    """Starts on a cache line, so that no vector straddles two."""
+    flat = np.zeros(rows * width + LANES, np.float32)
+    skip = -(flat.ctypes.data // flat.itemsize) % LANES
     return flat[skip : skip + rows * width].reshape(rows, width)
