@@ -25,6 +25,7 @@ seed: 0
 seeds: 1
 workers: null
 threads: 1
+init_from: null
 device: auto
 precision: ${oc.select:tuned.precision,float32}
 
@@ -36,6 +37,7 @@ trainer:
   eval_every: null
   eval_episodes: ${oc.select:tuned.eval_episodes,20}
   eval_max_steps: ${oc.select:tuned.eval_max_steps,10000}
+  eval_share: ${oc.select:tuned.eval_share,0.5}
 
 hydra:
   run:

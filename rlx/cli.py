@@ -7,7 +7,7 @@ from importlib import import_module
 from rlx.errors import UsageError, suggest
 
 # Each is a module in rlx.commands, imported only when it runs. With none named, rlx trains.
-COMMANDS = ("list", "eval", "report", "tune", "dashboard", "collect")
+COMMANDS = ("list", "eval", "report", "tune", "dashboard", "collect", "export")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -13,10 +13,10 @@ LAYERS = [
     {"__init__", "__main__", "cli", "commands"},
     {"tuning"},
     {"experiment"},
-    {"analysis", "pictures", "tracking"},
+    {"analysis", "export", "pictures", "tracking"},
     {"training"},
     {"agents"},
-    {"policy"},
+    {"policy", "lifting"},
     {"data", "fitting", "envs", "replay", "values", "rules"},
 ]
 MODULES = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))

@@ -15,6 +15,7 @@ other commands, each with its own --help:
   rlx tune FILE        search for good settings, and confirm them on fresh seeds
   rlx dashboard DIR    save a W&B workspace for a grid or a search
   rlx collect ...      record transitions for the fitted agents
+  rlx export DIR       write a policy as an ONNX model
 """
 
 import os

@@ -12,23 +12,28 @@ from typing import Any
 import gymnasium
 import numpy as np
 
+from rlx.envs.gym_maker import EnvMaker
 from rlx.envs.gym_spaces import describe
 from rlx.envs.gym_view import observation_from
 from rlx.errors import UsageError
 from rlx.spaces import Afterstates, Spaces
 
 
-def declared_by(env: gymnasium.Env, id: str, kwargs: Mapping[str, Any]) -> Afterstates | None:
+def declared_by(
+    env: gymnasium.Env, id: str | None, factory: str | None, kwargs: Mapping[str, Any]
+) -> Afterstates | None:
     """What the bare `env` offers, as a declaration or as a method."""
     if not callable(getattr(env, "afterstate", None)):
         return getattr(env, "afterstates", None)
-    options = {"id": id, "kwargs": json.dumps(kwargs, default=dict)}
+    options = {"id": id, "factory": factory, "kwargs": json.dumps(kwargs, default=dict)}
     return Afterstates(f"{__name__}.from_method", _afterstate_spaces(env).fields, options)
 
 
-def from_method(obs: np.ndarray, id: str, kwargs: str) -> tuple[np.ndarray, np.ndarray]:
+def from_method(
+    obs: np.ndarray, id: str | None, factory: str | None, kwargs: str
+) -> tuple[np.ndarray, np.ndarray]:
     """Asks an env that is made for the purpose. Saved policies refer to this function by name."""
-    env, spaces = _spare_env(id, kwargs)
+    env, spaces = _spare_env(id, factory, kwargs)
     reward = np.zeros((*obs.shape[:2], spaces.n_actions))
     after = np.zeros((*reward.shape, spaces.n_columns), np.float32)
     for s, b, a in np.ndindex(reward.shape):
@@ -41,19 +46,20 @@ def from_method(obs: np.ndarray, id: str, kwargs: str) -> tuple[np.ndarray, np.n
                 spaces.flatten(afterstate, after[s, b, a])
             except (ValueError, TypeError) as error:
                 raise UsageError(
-                    f"env.id={id}: afterstate() gave {answer!r}: {error}.\n"
+                    f"env: afterstate() gave {answer!r}: {error}.\n"
                     "Return (afterstate, reward), or None for an illegal action."
                 ) from None
     return after, reward
 
 
 @lru_cache(maxsize=4)
-def _spare_env(id: str, kwargs: str) -> tuple[Any, Spaces]:
+def _spare_env(id: str | None, factory: str | None, kwargs: str) -> tuple[Any, Spaces]:
     try:
-        env = gymnasium.make(id, disable_env_checker=True, **json.loads(kwargs)).unwrapped
-    except (gymnasium.error.Error, ModuleNotFoundError) as error:
+        env = EnvMaker.named(id, factory, json.loads(kwargs))().unwrapped
+    except UsageError as error:
+        cause = str(error).splitlines()[0]
         raise UsageError(
-            f"The policy needs the afterstates of {id}, which cannot be made: {error}\n"
+            f"The policy needs the afterstates of an env that cannot be made: {cause}\n"
             "Install its module, or work in the directory that holds it."
         ) from None
     return env, _afterstate_spaces(env)

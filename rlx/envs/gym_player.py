@@ -1,78 +1,128 @@
-"""Playing one Gymnasium env, so that its episodes depend on its seed and its actions alone."""
+"""Playing Gymnasium envs, so that an episode depends on its key and its actions alone.
 
+Every env process imports this module, so it leaves out Numba, which is slow to load.
+"""
+
+import copy
 import random
-from array import array
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any, Protocol
 
 import gymnasium
 import numpy as np
 
-from rlx.streams import stream_seed
+GYMNASIUM_API = (
+    "Follow Gymnasium: reset(seed, options) returns (observation, info), and step() returns "
+    "(observation, reward, terminated, truncated, info)."
+)
+
+_GLOBAL: Any = np.random  # its stubs lack the two functions that swap its generator
+Place = tuple[int, int]  # of an env: the index of its seed, and its own among that seed's
+
+
+class EnvFault(Exception):
+    """Holds what the env gave, and the remedy."""
 
 
 class Player:
-    """One env, with a record from which its episode in progress can be played again."""
+    """One env. Its answers hold only what rlx reads, so that they can cross to another process."""
 
-    def __init__(self, make: Callable[[], gymnasium.Env], seed: int, purpose: str) -> None:
-        self.seed, self.key = seed, stream_seed(seed, purpose)
+    def __init__(self, make: Callable[[], gymnasium.Env], key: int) -> None:
         self.env = make()
-        self.episode = 0
-        self.start_state: dict[str, Any] | None = None
-        self.actions = array("q")
+        keepers = (layer for layer in layers(self.env) if isinstance(layer, Scorekeeper))
+        self.scorekeeper = next(keepers, None)
 
-    def reset(self) -> Any:
-        # Only the first reset is seeded, as Gymnasium intends; some envs take only 31 bits.
-        seed = None if self.episode else self.key % 2**31
-        self.start_state = self.env.np_random.bit_generator.state if self.episode else None
-        self.episode, self.actions = self.episode + 1, array("q")
-        return self.env.reset(seed=seed)
+    def reset(self, key: int) -> tuple[Any, Any]:
+        """The observation and the action mask."""
+        if self.scorekeeper:
+            self.scorekeeper.take()
+        # Seeding every episode also restarts any generator that the env keeps for itself.
+        first = self.env.reset(seed=key % 2**31)  # some envs take only 31 bits
+        if not (isinstance(first, tuple) and len(first) == 2 and _is_info(first[1])):
+            raise EnvFault("no info from reset()", GYMNASIUM_API)
+        return first[0], first[1].get("action_mask") if first[1] else None
 
-    def step(self, index: int, action: Any) -> Any:
-        self.actions.append(index)
-        return self.env.step(action)
-
-    def record(self) -> list[Any]:
-        return [self.episode, self.start_state, self.actions.tolist()]
-
-    def replay(self, record: list[Any], values: Sequence[Any]) -> None:
-        episode, start_state, actions = record
-        self.episode = episode - 1
-        if start_state:
-            self.env.np_random.bit_generator.state = start_state
-        self.reset()
-        for index in actions:
-            self.step(index, values[index])
+    def step(self, action: Any) -> tuple[Any, Any, Any, Any, Any, float | None]:
+        """Also the reward, the two ends, and the bare env's reward if it has wrappers."""
+        try:
+            observation, reward, terminated, truncated, info = self.env.step(action)
+        except ValueError as error:
+            if "expected 5, got 4" not in str(error):
+                raise
+            raise EnvFault("four values from step()", GYMNASIUM_API) from None
+        if not _is_info(info):
+            raise EnvFault(f"the info {info!r}", "Make it a dict.")
+        legal = info.get("action_mask") if info else None
+        score = self.scorekeeper.take() if self.scorekeeper else None
+        return observation, legal, reward, terminated, truncated, score
 
 
 class SeedingPlayer(Player):
-    """For a user's env, which may draw from `random` or `numpy.random` in place of its own stream.
+    """For a user's env, which may draw from `random`, `numpy.random` or its spaces.
 
-    Both are set for each call. All of a seed's envs are built from the same draws, so that one
-    which lays out its world at random is the same in training and in evaluation.
+    All three are set for each call. The envs that share a `key` are built from the same draws, so
+    that one which lays out its world at random is the same in training and in evaluation.
     """
 
-    def __init__(self, make: Callable[[], gymnasium.Env], seed: int, purpose: str) -> None:
+    def __init__(self, make: Callable[[], gymnasium.Env], key: int) -> None:
         self._numpy = np.random.MT19937(0)
-        self._begin(stream_seed(seed, "env/construction"))
-        super().__init__(make, seed, purpose)
+        self._begin(key)
+        super().__init__(make, key)
+        self._spaces = []
+        for name in ("observation_space", "action_space"):
+            with suppress(AttributeError):  # a class's own spaces would be shared by all its envs
+                space = copy.deepcopy(getattr(self.env.unwrapped, name))
+                setattr(self.env.unwrapped, name, space)
+                self._spaces.append(space)
 
-    def reset(self) -> Any:
-        self._begin(stream_seed(self.key, f"episode/{self.episode}"))
-        return super().reset()
+    def reset(self, key: int) -> tuple[Any, Any]:
+        self._begin(key)
+        for number, space in enumerate(self._spaces, 1):
+            space.seed((key + number) % 2**31)
+        return super().reset(key)
 
-    def step(self, index: int, action: Any) -> Any:
+    def step(self, action: Any) -> tuple[Any, Any, Any, Any, Any, float | None]:
         # Seeding is three times as fast as saving and restoring the state.
-        random.seed(self._episode_key + len(self.actions) + 1)
-        np.random.set_bit_generator(self._numpy)
-        return super().step(index, action)
+        self._step_key += 1
+        random.seed(self._step_key)
+        _GLOBAL.set_bit_generator(self._numpy)
+        return super().step(action)
 
     def _begin(self, key: int) -> None:
-        self._episode_key = key
+        self._step_key = key
         random.seed(key)
-        np.random.set_bit_generator(self._numpy)
+        _GLOBAL.set_bit_generator(self._numpy)
         np.random.seed(key % 2**32)
+
+
+class Players(Protocol):
+    """Many envs, wherever they run."""
+
+    def ask(self, method: str, arguments: Mapping[Place, Any]) -> dict[Place, Any]:
+        """Call that method of the players named. An exception stands in for its answer."""
+
+    def close(self) -> None: ...
+
+
+class LocalPlayers:
+    """Envs in this process, which take turns."""
+
+    def __init__(self, make_player: Callable[[int], Player], keys: Mapping[Place, int]) -> None:
+        self.players = {at: make_player(key) for at, key in keys.items()}
+
+    def ask(self, method: str, arguments: Mapping[Place, Any]) -> dict[Place, Any]:
+        answers = {}
+        for at, argument in arguments.items():
+            try:
+                answers[at] = getattr(self.players[at], method)(argument)
+            except Exception as error:
+                answers[at] = error
+        return answers
+
+    def close(self) -> None:
+        for player in self.players.values():
+            player.env.close()
 
 
 class Scorekeeper(gymnasium.Wrapper):
@@ -82,16 +132,41 @@ class Scorekeeper(gymnasium.Wrapper):
 
     def step(self, action: Any) -> Any:
         outcome = self.env.step(action)
-        self.unread += np.asarray(outcome[1], float).item()
+        self.unread += as_reward(outcome[1])
         return outcome
+
+    def take(self) -> float:
+        total, self.unread = self.unread, 0.0
+        return total
+
+
+def as_reward(reward: Any) -> float:
+    try:
+        number = reward if type(reward) is float else np.asarray(reward, float).item()
+    except (TypeError, ValueError):
+        raise EnvFault(f"the reward {reward!r}", "Make every reward one number.") from None
+    if number - number != 0.0:
+        raise EnvFault(f"the reward {reward}", "Make every reward finite.")
+    return number
+
+
+def layers(env: gymnasium.Env) -> Iterator[gymnasium.Env]:
+    """The wrappers, from the outermost, and then the bare env."""
+    yield env
+    while isinstance(env, gymnasium.Wrapper):
+        yield (env := env.env)
 
 
 @contextmanager
 def keeping_global_randomness() -> Iterator[None]:
     """Give the caller back the global generators as they were."""
-    state, generator = random.getstate(), np.random.get_bit_generator()
+    state, generator = random.getstate(), _GLOBAL.get_bit_generator()
     try:
         yield
     finally:
         random.setstate(state)
-        np.random.set_bit_generator(generator)
+        _GLOBAL.set_bit_generator(generator)
+
+
+def _is_info(info: Any) -> bool:
+    return type(info) is dict or info is None or isinstance(info, Mapping)

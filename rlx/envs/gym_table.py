@@ -1,6 +1,6 @@
 """The transition table `P` of a Gymnasium env, where it can be trusted."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium
@@ -8,7 +8,7 @@ import numpy as np
 from gymnasium.envs.toy_text import CliffWalkingEnv, FrozenLakeEnv, TaxiEnv
 from gymnasium.spaces import Discrete
 
-from rlx.envs.gym_player import Scorekeeper
+from rlx.envs.gym_player import Scorekeeper, layers
 from rlx.envs.gym_spaces import describe
 from rlx.envs.gym_view import GymView
 from rlx.mdp.layout import DOWN, LEFT, RIGHT, UP, Layout
@@ -25,7 +25,7 @@ _HARMLESS_WRAPPERS = (
 )
 
 
-def read_model(env: gymnasium.Env) -> Model:
+def read_model(env: gymnasium.Env, make_another: Callable[[], gymnasium.Env]) -> Model:
     """`P[state][action]` lists (chance, next state, reward, terminated). Raises ModelError."""
     bare: Any = env.unwrapped
     if isinstance(bare, GymView) and bare.task.model is not None:
@@ -36,10 +36,9 @@ def read_model(env: gymnasium.Env) -> Model:
         raise ModelError("it has no table P over Discrete observations and actions")
     _check_nothing_bypasses_p(env)
     outcomes = _outcomes(bare)
-    if bare.spec is not None:
-        with gymnasium.make(bare.spec) as another:
-            if not np.array_equal(outcomes, _outcomes(another.unwrapped), equal_nan=True):
-                raise ModelError("its table P is different each time that it is made")
+    with make_another() as another:
+        if not np.array_equal(outcomes, _outcomes(another.unwrapped), equal_nan=True):
+            raise ModelError("its table P is different each time that it is made")
     shape, spaces = (int(states.n), int(actions.n)), describe(states, actions)
     model = Model.from_outcomes(shape, outcomes, _start(env), mask=_mask(bare), spaces=spaces)
     if type(bare) not in _KNOWN_TO_FOLLOW_P:
@@ -62,6 +61,11 @@ def read_layout(env: gymnasium.Env) -> Layout | None:
         marks[-1] = ["S", *"C" * (bare.shape[1] - 2), "G"]
         return Layout(marks, (UP, RIGHT, DOWN, LEFT))
     return None
+
+
+def is_unaltered(env: gymnasium.Env) -> bool:
+    """Whether no wrapper can change what the bare env gives."""
+    return all(type(wrapper) in _HARMLESS_WRAPPERS for wrapper in list(layers(env))[:-1])
 
 
 def _check_nothing_bypasses_p(env: gymnasium.Env) -> None:

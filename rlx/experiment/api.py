@@ -1,7 +1,7 @@
 """`rlx.run`, which the command line also goes through."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from rlx.experiment.grid import run_grid
 from rlx.experiment.hydra_settings import check_hydra_overrides, executor_name
 from rlx.experiment.jobs import Job, compose_jobs
 from rlx.experiment.running import Result, run_job
+from rlx.experiment.user_code import with_own_parts
 from rlx.tracking.closing import ClosingSummary
 from rlx.tracking.progress import ProgressDisplay
 from rlx.tracking.signals import stop_on_signal
@@ -23,6 +24,7 @@ def run(
     *,
     quiet: bool = False,
     report: bool = True,
+    **parts: Callable[..., Any],
 ) -> Any:
     """Train as `rlx` would with these overrides.
 
@@ -30,10 +32,12 @@ def run(
     experiment describe several jobs. A grid's failed jobs are in the list, with their status.
     Raises `UsageError` for bad input. `config_dir` is a folder with more config groups. `quiet`
     hides progress and results, but not failures. `report=False` skips a grid's closing report.
+    `parts` are your own classes or functions, by group, such as `env=Sim` or `target=my_rule`.
     """
     overrides = shlex.split(overrides) if isinstance(overrides, str) else overrides
     multirun = "-m" in overrides
     overrides = [override for override in overrides if override != "-m"]
+    overrides = with_own_parts(overrides, parts)
     jobs = compose_jobs(overrides, None if config_dir is None else Path(config_dir))
     results = run_jobs(jobs, multirun, quiet, report)
     return results if multirun or len(jobs) > 1 else results[0]

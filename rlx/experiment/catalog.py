@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import rlx
+from rlx.errors import UsageError
 
 # These are picked by the agent and the env, not by users.
 _INTERNAL_GROUPS = ("family", "tuned", "hydra")
@@ -22,6 +23,18 @@ def catalog(config_dir: Path | None = None) -> dict[str, dict[str, str]]:
             if path.parent.name not in _INTERNAL_GROUPS:
                 groups.setdefault(path.parent.name, {}).setdefault(path.stem, _description(path))
     return groups
+
+
+def refuse_shadowed(config_dir: Path) -> None:
+    """Hydra takes the built-in file of a name, and says nothing of the user's."""
+    builtin = builtin_config_dir()
+    for path in sorted(builtin.glob("*/**/*.yaml")):
+        own = config_dir / path.relative_to(builtin)
+        if own.is_file() and not own.samefile(path):
+            raise UsageError(
+                f"{own} would be ignored, because rlx has a file of that name. "
+                f"Rename it, as to my_{own.name}."
+            )
 
 
 def _description(path: Path) -> str:

@@ -81,6 +81,9 @@ def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
     parts = Parts(job.config, job.seeds[:1])
     agent, task = parts.get("agent"), parts.get("env")
     plan, idle_budgets = _plan(job.config["trainer"], agent)
+    if task.vectorized:
+        plan = dataclasses.replace(plan, eval_share=None)
+        idle_budgets["trainer.eval_share"] = "evaluating a compiled env costs next to nothing"
     parts.ready["plan"] = plan
     parts.get("logger")
 
@@ -102,7 +105,7 @@ def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
         sources["data"] = digest(dict.fromkeys(parts.files))
     script_code = ScriptCode.named_in(config, job.import_paths)
     eval_cap = None if task.max_steps else plan.eval_max_steps
-    size = agent.value.group_size
+    size = 1 if parts.trains_alone else agent.value.group_size
     return CheckedJob(job, plan, task.spaces, size, sources, script_code, eval_cap), unused
 
 

@@ -4,6 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,7 @@ from omegaconf.errors import OmegaConfBaseException
 from tqdm import tqdm
 
 from rlx.errors import UsageError, missing_extra
-from rlx.experiment.catalog import builtin_config_dir
+from rlx.experiment.catalog import builtin_config_dir, refuse_shadowed
 from rlx.experiment.config_errors import explain
 from rlx.experiment.user_code import allow_imports
 from rlx.overrides import override_key
@@ -63,6 +64,8 @@ def compose_jobs(overrides: Sequence[str], config_dir: Path | None = None) -> li
     """One job for each point of the grid that the overrides, and any experiment, describe."""
     if config_dir is not None and not config_dir.is_dir():
         raise UsageError(f"--config-dir {config_dir} is not a folder. Give one that holds groups.")
+    if config_dir is not None:
+        refuse_shadowed(config_dir)
     with _own_hydra():
         composer = _Composer(config_dir)
         points = [
@@ -122,6 +125,7 @@ class _Composer:
             if not OmegaConf.is_dict(composed.get("trainer")):
                 raise UsageError("trainer holds several settings. Set one, such as trainer.steps.")
             _keep_one_budget(composed.trainer, [override_key(item) for item in overrides])
+            _keep_asked_episodes(composed.trainer)
             hydra = composed.hydra
             hydra.job.num = hydra.job.id = number
             choices = {
@@ -198,6 +202,13 @@ def _keep_one_budget(trainer: DictConfig, named: Sequence[str]) -> None:
 
     if trainer.steps and trainer.episodes and strength("steps") != strength("episodes"):
         trainer[min("steps", "episodes", key=strength)] = None
+
+
+def _keep_asked_episodes(trainer: DictConfig) -> None:
+    """The default allowance cuts short only the default number of episodes."""
+    is_default = partial(OmegaConf.is_interpolation, trainer)
+    if is_default("eval_share") and not is_default("eval_episodes"):
+        trainer.eval_share = None
 
 
 def _quoted(text: str) -> str:

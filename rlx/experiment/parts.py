@@ -8,11 +8,11 @@ receives whatever else its signature names:
 - `remake`: a function that builds a group again, sharing only the parts passed to it;
 - `seeds`, `spaces`, `plan`, `device`, `precision`, or the agent's `batch_size` or `gamma`.
 
-A target that returns None, as `data` does without a path, counts as unused.
+A target that returns None, as `data` does without a path, counts as unused. A user's class or
+function that is written for one seed is handed to an adapter from `rlx.lifting`.
 """
 
 import inspect
-import pkgutil
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -22,6 +22,9 @@ from typing import Any
 import msgspec
 
 from rlx.errors import UsageError, suggest
+from rlx.experiment.warm_start import WarmStart
+from rlx.importing import locate
+from rlx.lifting.choice import lift_for
 from rlx.tracking.summary import flatten
 from rlx.values.optimizer import Optimizer
 
@@ -42,6 +45,8 @@ class Parts:
         self.used: set[str] = set(ready) & set(config)  # the top-level keys that were read
         self.ignored: dict[str, str] = {}
         self.files: list[Path] = []  # the data that the parts have read
+        self.trains_alone = False  # whether a part needs each seed in a group of its own
+        self._warm_start: WarmStart | None = None
 
     def get(self, name: str) -> Any:
         if name not in self.ready:
@@ -59,6 +64,8 @@ class Parts:
                 raise UsageError(f"{key} needs a value. Add {key}=... to the command.")
         target, settings = _target(group, settings)
         arguments = checked_arguments(target, settings, group)
+        if group == "agent" and self.config.get("init_from") is not None:
+            self._prepare_warm_start(target)
         for name, parameter in inspect.signature(target).parameters.items():
             if name in given:
                 arguments[name] = given[name]
@@ -73,10 +80,24 @@ class Parts:
             self.used.discard(group)
         self.ignored |= getattr(part, "ignored", {})
         self.files += map(Path, getattr(part, "files", ()))
+        self.trains_alone |= getattr(part, "trains_alone", False)
+        if group == "value" and self._warm_start:
+            self._warm_start.load_into(part, self.get("spaces"), self.used)
         return part
 
     def remake(self, group: str, **ready: Any) -> Any:
         return Parts(self.config, self.ready["seeds"], **ready).get(group)
+
+    def _prepare_warm_start(self, agent: Callable[..., Any]) -> None:
+        """The value is loaded as it is built, so that target networks are copies of the policy."""
+        if "value" not in inspect.signature(agent).parameters:
+            raise UsageError(
+                "init_from would have no effect: this agent computes its values afresh, from a "
+                "model or a batch. Remove the override, or use an online or a replay agent."
+            )
+        self._warm_start = WarmStart(self.config, self.ready["seeds"])
+        self.used.add("init_from")
+        self.files.append(self._warm_start.file)
 
     def _collaborator(self, group: str, name: str, required: bool) -> dict[str, Any]:
         if name in self.ready or name == "spaces" or isinstance(self.config.get(name), dict):
@@ -120,16 +141,6 @@ def checked_arguments(
     return arguments
 
 
-def locate(key: str, path: Any) -> Any:
-    try:
-        return pkgutil.resolve_name(path)
-    except (ImportError, AttributeError, TypeError, ValueError) as error:
-        raise UsageError(
-            f"{key}={path} cannot be imported: {error}.\n"
-            "Write module.Name, for a module that is installed or in the working directory."
-        ) from None
-
-
 def _target(group: str, node: Mapping[str, Any]) -> tuple[Callable[..., Any], dict[str, Any]]:
     """What to call for a group, and with which settings. Torch's own classes get an adapter."""
     settings = {name: value for name, value in node.items() if name != "_target_"}
@@ -147,6 +158,8 @@ def _target(group: str, node: Mapping[str, Any]) -> tuple[Callable[..., Any], di
         from rlx.fitting.estimator import estimator
 
         return estimator, {"model": target, **settings}
+    if lift := lift_for(group, target):
+        return lift, {"part": target, **settings}
     return target, settings
 
 

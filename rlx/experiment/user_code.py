@@ -1,17 +1,28 @@
 """The user's own code that a config names: its hashes, and how it reaches other processes."""
 
+import itertools
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
+from rlx.errors import UsageError, suggest
+from rlx.overrides import override_key
 from rlx.tracking.provenance import digest
 from rlx.tracking.summary import flatten
 
 _SCRIPT = "__main__"
+# For each group that takes a user's class: the option for it, and the key that names it.
+_OWN_OPTIONS = {
+    "env": ("custom", "factory"),
+    "value": ("module", "_target_"),
+    **dict.fromkeys(
+        ("target", "replay", "exploration", "features", "loss"), ("custom", "_target_")
+    ),
+}
 
 
 def source_hashes(config: dict[str, Any]) -> dict[str, str]:
@@ -50,6 +61,36 @@ class ScriptCode:
         return _install, (self.import_paths, cloudpickle.dumps((self.objects, self.env_spec)))
 
 
+def with_own_parts(overrides: Sequence[str], parts: Mapping[str, Any]) -> list[str]:
+    """Adds those that choose each class or function, which need not be importable."""
+    for group in parts.keys() & set(map(override_key, overrides)):
+        raise UsageError(f"{group} is both an argument of rlx.run and an override. Remove one.")
+    return [*(item for part in parts.items() for item in _overrides_for(*part)), *overrides]
+
+
+def _overrides_for(group: str, given: Any) -> list[str]:
+    if group not in _OWN_OPTIONS:
+        raise UsageError(f"rlx.run has no argument {group}.{suggest(group, _OWN_OPTIONS)}")
+    is_instance = hasattr(given, "parameters") and not isinstance(given, type)
+    if not callable(given) or is_instance:
+        raise UsageError(
+            f"{group}= takes a class or a function, since each seed needs its own, but got a "
+            f"{type(given).__name__}. To choose an option by name, use an override."
+        )
+    option, key = _OWN_OPTIONS[group]
+    return [f"{group}={option}", f"{group}.{key}='{_name_of(given)}'"]
+
+
+def _name_of(given: Any) -> str:
+    """Its own name, if that leads to it; otherwise one that it is given in the script."""
+    module, name = getattr(given, "__module__", ""), getattr(given, "__name__", "")
+    if getattr(sys.modules.get(module), name, None) is given:
+        return f"{module}:{name}"
+    script, stem = vars(sys.modules[_SCRIPT]), name if name.isidentifier() else "function"
+    names = (f"_rlx_{stem}_{number}" for number in itertools.count(1))
+    return f"{_SCRIPT}:{next(name for name in names if script.setdefault(name, given) is given)}"
+
+
 def allow_imports(paths: tuple[str, ...]) -> None:
     sys.path.extend(path for path in paths if path not in sys.path)
 
@@ -68,9 +109,9 @@ def _install(import_paths: tuple[str, ...], pickled: bytes) -> ScriptCode:
 def _named_objects(config: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """The module and the name of each."""
     for key, value in flatten(config).items():
-        if key == "env.id":
+        if key == "env.id" and value:
             yield value.rpartition(":")[::2]
-        elif key.endswith("._target_") or key == "env.wrappers":
+        elif key.endswith("._target_") or key in ("env.wrappers", "env.factory"):
             for node in value if isinstance(value, list) else [value]:
                 path = node["_target_"] if isinstance(node, dict) else node
                 yield path.replace(":", ".").rpartition(".")[::2]

@@ -43,7 +43,13 @@ class ClosingSummary(Listener):
 
     def _results(self, summary: Summary) -> Iterator[str]:
         if final := self.final:
-            yield "Score: " + score_line(final["return"], final["return_std"][0], self.episodes)
+            played = int(final["episodes"].min())
+            yield "Score: " + score_line(final["return"], final["return_std"][0], played)
+            if played < self.episodes:
+                yield (
+                    f"To save time, trainer.eval_share left a seed {played} of its {self.episodes} "
+                    "episodes. rlx eval plays more."
+                )
         if summary.estimates:
             logged = summary.coverage[0]["logged_discounted_return"]
             yield from estimate_lines(summary.estimates, logged)

@@ -12,10 +12,11 @@ from rlx.data.coverage import Coverage
 from rlx.tracking.data_lines import coverage_lines
 from rlx.tracking.listener import Listener
 from rlx.tracking.summary import Summary
+from rlx.tracking.time_left import TimeLeft
 from rlx.training.plan import Plan
 from rlx.training.reports import Progress
 
-_LAYOUT = "{percentage:3.0f}%{bar} {n:,}/{total:,} {unit}{postfix}, ETA {remaining}"
+_LAYOUT = "{percentage:3.0f}%{bar} {n:,}/{total:,} {unit}{postfix}"
 _SECONDS_BETWEEN_LINES = 2.0, 60.0  # a line for each tenth of the run, within these limits
 
 
@@ -45,8 +46,10 @@ class ProgressDisplay(Listener):
         unit, done, total = self._position(progress)
         if unit != self._unit:
             self._begin_phase(unit, done, total)
+            self._time_left = TimeLeft(self.plan, progress, self._began)
         returns = progress.recent_returns[~np.isnan(progress.recent_returns)]
-        note = f"return {rounded(returns.mean())}" if len(returns) else ""
+        note = f"return {rounded(returns.mean())}, " if len(returns) else ""
+        note += f"ETA {self._eta(progress, done, total)}"
         if self._bar is not None:
             self._bar.set_postfix_str(note, refresh=False)
             self._bar.update(done - self._bar.n)
@@ -56,6 +59,14 @@ class ProgressDisplay(Listener):
     def close(self, summary: Summary) -> None:
         if self._bar is not None:
             self._bar.close()
+
+    def _eta(self, progress: Progress, done: int, total: int) -> str:
+        now, seconds = time.monotonic(), None
+        if self._unit == "steps":
+            seconds = self._time_left.seconds(progress, now)
+        elif done > self._first:
+            seconds = (now - self._began) * (total - done) / (done - self._first)
+        return "?" if seconds is None else tqdm.format_interval(seconds)
 
     def _position(self, progress: Progress) -> tuple[str, int, int]:
         if progress.iteration and self.plan.iterations:

@@ -24,6 +24,7 @@ TABLES = {
         "return_std",
         "length",
         "capped",
+        "episodes",
     ),
     "diagnostics": ("seed", "step", "iteration", "metric", "value"),
     "timing": ("step", "iteration", "train_seconds"),

@@ -117,15 +117,11 @@ class Group(Stateful):
             purpose,
             plan.eval_episodes,
             plan.eval_max_steps,
+            plan.allowance(final=purpose == "final"),
         )
         self.evaluation_seconds += time.perf_counter() - compile_seconds() - started
-        table = self._position() | {
-            "final": np.full(len(self.seeds), int(purpose == "final")),
-            "return": result.returns.mean(axis=1),
-            "return_std": result.returns.std(axis=1, ddof=min(1, plan.eval_episodes - 1)),
-            "length": result.lengths.mean(axis=1),
-            "capped": result.capped.mean(axis=1),
-        }
+        final = np.full(len(self.seeds), int(purpose == "final"))
+        table = self._position() | {"final": final} | result.by_seed()
         return _select(table, which)
 
 

@@ -6,11 +6,20 @@ from dataclasses import dataclass
 from typing import Literal
 
 from rlx.errors import UsageError
-from rlx.settings import Count, Natural
+from rlx.settings import Count, Natural, Positive
 
 _LOGS_PER_RUN, _EVALUATIONS_PER_RUN, _MOST_ITERATION_LOGS = 100, 10, 10_000
 # With a budget of episodes the number of steps is unknown; these periods assume this many.
 _ASSUMED_STEPS = 100_000
+_LEAST_FINAL_STEPS, _LEAST_FINAL_EPISODES = 1000, 5
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """After `steps` steps, an evaluation begins only what it needs to have `episodes` episodes."""
+
+    steps: int
+    episodes: int
 
 
 @dataclass(frozen=True)
@@ -34,6 +43,7 @@ class Plan:
     eval_every: Natural | None = None
     eval_episodes: Natural = 20
     eval_max_steps: Count = 10_000
+    eval_share: Positive | None = None
 
     def __post_init__(self) -> None:
         if self.steps and self.episodes:
@@ -49,9 +59,21 @@ class Plan:
         if self.steps or self.episodes:
             expected = self.steps or _ASSUMED_STEPS
             log_every = self.log_every or math.ceil(expected / _LOGS_PER_RUN)
-            tenth = math.ceil(expected / _EVALUATIONS_PER_RUN)
-            eval_every = tenth if self.eval_every is None else self.eval_every
-            yield from self._pauses("step", self.steps, log_every, eval_every)
+            yield from self._pauses("step", self.steps, log_every, self.evaluation_period())
+
+    def evaluation_period(self) -> int:
+        """In steps; zero for the final evaluation alone."""
+        tenth = math.ceil((self.steps or _ASSUMED_STEPS) / _EVALUATIONS_PER_RUN)
+        return tenth if self.eval_every is None else self.eval_every
+
+    def allowance(self, final: bool) -> Allowance | None:
+        """Half of `eval_share` goes to the final evaluation, and half to all the others."""
+        if self.eval_share is None:
+            return None
+        if not final:
+            return Allowance(int(self.eval_share / 2 * self.evaluation_period()), 1)
+        steps = int(self.eval_share / 2 * (self.steps or _ASSUMED_STEPS))
+        return Allowance(max(steps, _LEAST_FINAL_STEPS), _LEAST_FINAL_EPISODES)
 
     def iteration_pauses(self) -> Iterator[Pause]:
         if self.iterations:

@@ -65,7 +65,7 @@ def test_every_state_and_action_is_sampled_as_gymnasium_lists_it(name, kwargs):
     ("name", "settings", "reason"),
     [
         ("Taxi-v4", {"kwargs": {"fickle_passenger": True}}, "fickle_passenger"),
-        ("Taxi-v4", {"wrappers": [gymnasium.wrappers.NormalizeReward]}, "NormalizeReward"),
+        ("Taxi-v4", {"wrappers": [gymnasium.wrappers.Autoreset]}, "Autoreset"),
         ("tests.table_envs:TollRoad-v0", {"kwargs": {"toll": 1}}, "which its table P does not"),
         ("tests.table_envs:TollRoad-v0", {"kwargs": {"chance": 0.9}}, "sum to 0.9, not 1"),
         ("FrozenLake-v1", {"kwargs": {"map_name": None}}, "different each time"),

@@ -70,5 +70,5 @@ def test_max_steps_replaces_the_time_limit(env, limit, first_end):
     ],
 )
 def test_an_env_that_breaks_its_contract_is_named(train, fault, message):
-    with pytest.raises(UsageError, match=f"{message}.*seed 4, step 2"):
+    with pytest.raises(UsageError, match=f"{message}.*seed 4, step 2 of training"):
         train(*probe("Broken"), f"env.kwargs.fault='{fault}'", "seed=4")

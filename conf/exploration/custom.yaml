@@ -1,0 +1,2 @@
+# Your own exploration rule, named by exploration._target_.
+_target_: ???

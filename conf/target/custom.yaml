@@ -1,0 +1,2 @@
+# Your own target rule, named by target._target_.
+_target_: ???

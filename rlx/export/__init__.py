@@ -1,0 +1,1 @@
+"""Writing a policy as an ONNX model, which needs the onnx extra."""

@@ -1,0 +1,134 @@
+"""One seed's instance of a user's class or function, which is given what its signature names."""
+
+import inspect
+import sys
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from rlx.errors import UsageError, suggest
+from rlx.lifting.attributes import restore, save
+from rlx.spaces import Spaces
+from rlx.state import Stateful
+from rlx.streams import generator
+
+
+def facts_of(spaces: Spaces, **more: Any) -> dict[str, Any]:
+    """What any constructor or function may name. Bounds are in the terms of the rows it gets."""
+    origin = np.where(spaces.categories > 0, spaces.low, 0.0)
+    sizes = {"n_actions": spaces.n_actions, "n_columns": spaces.n_columns, "spaces": spaces}
+    bounds = {"low": spaces.low - origin, "high": spaces.high - origin}
+    return sizes | bounds | {name: value for name, value in more.items() if value is not None}
+
+
+class Call:
+    """A function, with the arguments that are fixed and the names of those that each call gives.
+
+    Arrays are passed as copies, and as tensors where the parameter is annotated as one.
+    """
+
+    def __init__(
+        self,
+        group: str,
+        function: Callable[..., Any],
+        offered: Collection[str],
+        facts: Mapping[str, Any],
+        settings: Mapping[str, Any],
+    ) -> None:
+        is_module = hasattr(function, "forward") and not inspect.isclass(function)
+        parameters = inspect.signature(getattr(function, "forward") if is_module else function)  # noqa: B009
+        name = getattr(function, "__qualname__", type(function).__name__)
+        named = {n: p for n, p in parameters.parameters.items() if p.kind not in _VARIADIC}
+        takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.parameters.values())
+        for key in settings:
+            if key not in named and not takes_any:
+                hint = suggest(key, named) or " Remove it."
+                raise UsageError(f"{group}.{key} is not an argument of {name}.{hint}")
+        self.function = function
+        self.fixed = {key: value for key, value in facts.items() if key in named} | dict(settings)
+        self.wanted = [key for key in named if key in offered and key not in settings]
+        self.tensors = {k for k in self.wanted if is_module or "Tensor" in str(named[k].annotation)}
+        for key, parameter in named.items():
+            if parameter.default is parameter.empty and key not in (*self.fixed, *self.wanted):
+                raise UsageError(
+                    f"{group}: {name} takes {key}, which rlx does not give. It gives "
+                    f"{', '.join([*offered, *facts])}.\nUse those names, or add +{group}.{key}=..."
+                )
+
+    def __call__(self, **offered: Any) -> Any:
+        arguments = dict(self.fixed)
+        for key in self.wanted:
+            value = offered[key]
+            if isinstance(value, np.ndarray):
+                value = value.copy()
+                value = sys.modules["torch"].from_numpy(value) if key in self.tensors else value
+            arguments[key] = value
+        return self.function(**arguments)
+
+
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+
+
+class Member(Stateful):
+    """A function is called as it is. A class is built with the settings, and then called."""
+
+    def __init__(
+        self,
+        group: str,
+        part: Callable[..., Any],
+        seed: int,
+        facts: Mapping[str, Any],
+        settings: Mapping[str, Any],
+    ) -> None:
+        self.group, self.name = group, getattr(part, "__name__", type(part).__name__)
+        self.rng = generator(seed, f"own/{group}")
+        self.facts, self.settings, self.instance = {"rng": self.rng, **facts}, settings, part
+        self.is_class = inspect.isclass(part)
+        if self.is_class:
+            self.instance, self.settings = Call(group, part, (), self.facts, settings)(), {}
+            if not callable(self.instance):
+                raise UsageError(f"{group}: {self.name} cannot be called. Give it a __call__.")
+            self.state_dict()  # so that what cannot be saved is found before training
+
+    def call(self, *offered: str) -> Call:
+        return Call(self.group, self.instance, offered, self.facts, self.settings)
+
+    def method(self, name: str, *offered: str) -> Call | None:
+        method = getattr(self.instance, name, None) if self.is_class else None
+        return Call(self.group, method, offered, self.facts, {}) if method else None
+
+    def numbers(self, answer: Any, *shapes: tuple[int, ...]) -> np.ndarray:
+        """What the part returned, as an array of one of these shapes. -1 allows any length."""
+        try:
+            array = np.asarray(answer.detach() if hasattr(answer, "detach") else answer)
+        except ValueError:
+            array = np.array(None)
+        if array.dtype.kind not in "biuf":
+            raise self.fault(f"a {type(answer).__name__}", "Return an array of numbers.")
+        if array.shape not in shapes and (*array.shape[:-1], -1) not in shapes:
+            wanted = " or ".join(str(shape).replace("-1", "n") for shape in shapes)
+            raise self.fault(f"shape {array.shape}", f"Return shape {wanted}.")
+        return array
+
+    def fault(self, what: str, remedy: str) -> UsageError:
+        return UsageError(f"{self.group}: {self.name} returned {what}. {remedy}")
+
+    def state_dict(self) -> dict[str, Any]:
+        name = f"{self.group}: {self.name}"
+        return {"rng": save(self.rng, name), "part": save(self.instance, name)}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        restore(state["rng"], self.rng)
+        restore(state["part"], self.instance)
+
+
+class Members(Stateful, list[Member]):
+    """One for each seed."""
+
+    def state_dict(self) -> dict[str, Any]:
+        return {str(s): member.state_dict() for s, member in enumerate(self)}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        for s, member in enumerate(self):
+            member.load_state_dict(state[str(s)])

@@ -1,0 +1,145 @@
+"""A user's target rule or exploration rule."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from rlx.errors import UsageError
+from rlx.kernels import kernel
+from rlx.lifting.member import Call, Member, Members, facts_of
+from rlx.rules.exploration import Exploration, draw_actions
+from rlx.rules.targets import NextState, TargetRule
+from rlx.spaces import Spaces
+
+_FINE, _NOT_FINITE, _ILLEGAL, _NOT_CHANCES = range(4)
+_COMPLAINTS = {
+    _NOT_FINITE: ("NaN or infinity for finite values", "Look for an overflow, or 0 * inf."),
+    _ILLEGAL: ("a weight on an illegal action", "Make it zero wherever mask is False."),
+    _NOT_CHANCES: ("a row that is not a distribution", "Make each non-negative, with sum 1."),
+}
+
+
+class OwnTarget(TargetRule):
+    """Weights [B, A] over the next actions."""
+
+    stateful = ("members",)
+
+    def __init__(
+        self,
+        seeds: Sequence[int],
+        spaces: Spaces,
+        part: Callable[..., Any],
+        gamma: float | None = None,
+        **settings: Any,
+    ) -> None:
+        facts = facts_of(spaces, gamma=gamma)
+        self.members = Members(Member("target", part, seed, facts, settings) for seed in seeds)
+        optional = ("q_online", "action", "behaviour")
+        self.calls = [member.call("q", "mask", *optional) for member in self.members]
+        self.needs = frozenset(self.calls[0].wanted).intersection(optional)
+        self.trains_alone = _counts_its_calls(self.members[0], self.calls[0])
+
+    def __call__(self, following: NextState) -> np.ndarray:
+        weights, shown = np.empty(following.q.shape), _never_empty(following.mask)
+        arrays = {name: getattr(following, name) for name in self.needs}
+        arrays |= {"q": following.q, "mask": shown}
+        for s in range(len(weights)):
+            answer = self.calls[s](**{name: array[s] for name, array in arrays.items()})
+            weights[s] = self.members[s].numbers(answer, weights.shape[1:])
+        # Either network may be the one that has diverged.
+        values = following.q + following.q_online if "q_online" in self.needs else following.q
+        _check(self.members[0], weights, values, following.mask, are_chances=False)
+        return weights
+
+
+class OwnExploration(Exploration):
+    """The chance [B, A] of each action, or the actions [B] themselves."""
+
+    stateful = ("members",)
+
+    def __init__(
+        self, seeds: Sequence[int], spaces: Spaces, part: Callable[..., Any], **settings: Any
+    ) -> None:
+        super().__init__(seeds)
+        facts = facts_of(spaces)
+        self.members = Members(Member("exploration", part, seed, facts, settings) for seed in seeds)
+        self.calls = [member.call("q", "mask", "obs", "step") for member in self.members]
+        self.trains_alone = _counts_its_calls(self.members[0], self.calls[0])
+
+    def see(self, obs: np.ndarray) -> None:
+        self.obs = obs
+
+    def probabilities(self, q: np.ndarray, mask: np.ndarray, step: int) -> np.ndarray:
+        return self._chances(q, mask, step, may_choose=False)
+
+    def choose(self, q: np.ndarray, mask: np.ndarray, step: int) -> np.ndarray:
+        return draw_actions(self._chances(q, mask, step, may_choose=True), mask, self.random)
+
+    def _chances(self, q: np.ndarray, mask: np.ndarray, step: int, may_choose: bool) -> np.ndarray:
+        chance, shown = np.zeros(q.shape), _never_empty(mask)
+        for s, (member, call) in enumerate(zip(self.members, self.calls, strict=True)):
+            obs = self.obs[s] if "obs" in call.wanted else None
+            answer = call(q=q[s], mask=shown[s], obs=obs, step=step)
+            answer = member.numbers(answer, q.shape[1:], q.shape[1:2])
+            if answer.ndim == 2:
+                chance[s] = answer
+            elif not may_choose:
+                raise UsageError(
+                    f"The target rule needs each action's chance, but {member.name} returns "
+                    "actions. Return chances [B, A], or use target=sarsa or max."
+                )
+            else:
+                chance[s] = answer[:, None] == np.arange(q.shape[2])
+                if not chance[s].any(axis=1).all():
+                    remedy = f"Return indices from 0 to {q.shape[2] - 1}."
+                    raise member.fault(f"the actions {answer}", remedy)
+        _check(self.members[0], chance, q, mask, are_chances=True)
+        return chance
+
+
+def _counts_its_calls(member: Member, call: Call) -> bool:
+    """Agents call a rule for all of a group's seeds when one needs it, which such a one notices."""
+    return member.is_class or "rng" in call.fixed
+
+
+def _check(
+    member: Member, weights: np.ndarray, q: np.ndarray, mask: np.ndarray, are_chances: bool
+) -> None:
+    if verdict := _tidy(weights, q, mask, are_chances):
+        raise member.fault(*_COMPLAINTS[verdict])
+
+
+@kernel
+def _never_empty(mask: np.ndarray) -> np.ndarray:
+    """Nothing is legal in some terminal states. A user's rule need not allow for that."""
+    shown = mask.copy()
+    for s in range(mask.shape[0]):
+        for b in range(mask.shape[1]):
+            if not mask[s, b].any():
+                shown[s, b] = True
+    return shown
+
+
+@kernel
+def _tidy(weights: np.ndarray, q: np.ndarray, mask: np.ndarray, are_chances: bool) -> int:
+    """Zero the illegal actions' weights. Rows whose values have diverged are not judged."""
+    for s in range(q.shape[0]):
+        for b in range(q.shape[1]):
+            judged, verdict, total = mask[s, b].any(), _FINE, 0.0
+            for a in range(q.shape[2]):
+                weight = weights[s, b, a]
+                judged &= abs(q[s, b, a]) < 1e30
+                total += weight
+                if not np.isfinite(weight):
+                    verdict = _NOT_FINITE
+                elif not mask[s, b, a] and abs(weight) > 1e-9:
+                    verdict = _ILLEGAL
+                elif are_chances and weight < 0.0:
+                    verdict = _NOT_CHANCES
+                weights[s, b, a] = weight if mask[s, b, a] else 0.0
+            if are_chances and verdict == _FINE and abs(total - 1.0) > 1e-4:
+                verdict = _NOT_CHANCES
+            if judged and verdict != _FINE:
+                return verdict
+    return _FINE
