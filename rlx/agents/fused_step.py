@@ -37,7 +37,8 @@ def fuse(
     def observe(t: Transition, step: int, active: np.ndarray) -> bool:
         outcome = (t.action, t.reward, t.next_mask, t.terminated, t.ended)
         now = (step_size(step), epsilon(step), active)
-        return _step(*(features(t.obs) + features(t.next_obs) + outcome + now + fixed))
+        arguments: Any = features(t.obs) + features(t.next_obs) + outcome + now + fixed
+        return _step(*arguments)
 
     return observe
 
@@ -105,7 +106,7 @@ def _step(
     if len(traces) == 0:
         add_gradient(weights, positions, values, q_gradient, -step_size, ones, 0.0, active)
     else:
-        linear = weights, matrix.shape[2], positions, values, ones, 0.0, step_size
+        linear: Any = weights, matrix.shape[2], positions, values, ones, 0.0, step_size
         now = action, q, q_gradient, q_next, ratio, ones, ended, active
         follow_traces(*(linear + now + traces))
     return any_fresh

@@ -26,7 +26,7 @@ class OnlineAgent(Agent):
     """
 
     stateful: tuple[str, ...] = ("learner", "aim", "loss", "traces", "returns", "updates")
-    stateful += ("planned", "fresh", "any_fresh")
+    stateful += ("planned", "ratio", "fresh", "any_fresh")
 
     def __init__(
         self,
@@ -136,7 +136,8 @@ class OnlineAgent(Agent):
         """Begin an update: the values, the loss's gradient on them, and the TD errors."""
         q = self.learner.forward(obs)
         if self.learner.counts_visits:
-            self.learner.count_visits(at_actions(q, action, 1.0 * active[:, None]))
+            # Counting a visit by its weight makes sample averages weighted importance sampling.
+            self.learner.count_visits(at_actions(q, action, weight * active[:, None]))
         count_updates(self.updates, active)
         return q, *self.loss(q, action, target, weight)
 

@@ -5,6 +5,7 @@ import numpy as np
 from rlx.agents.fixed_policy import FixedPolicy
 from rlx.agents.online import OnlineAgent
 from rlx.interfaces import Arrays, Task, Transition
+from rlx.mdp.distance import model_to_compare_with
 from rlx.mdp.exact import policy_q, scored_pairs
 
 # Sutton & Barto compare prediction methods by their mean error over this many episodes.
@@ -18,7 +19,7 @@ class PredictionAgent(OnlineAgent):
     stateful = ("early_errors", "early_episodes")
 
     def compare_with(self, env: Task, policy: FixedPolicy) -> None:
-        n_seeds, model = len(self.updates), env.model
+        n_seeds, model = len(self.updates), model_to_compare_with(env)
         self.early_errors, self.early_episodes = np.zeros(n_seeds), np.zeros(n_seeds, np.int64)
         self.truth = None
         if model is None:

@@ -11,6 +11,8 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from rlx.errors import UsageError, suggest
+from rlx.experiment.feasibility import check_episodes_end, check_memory
+from rlx.experiment.hydra_settings import executor_name
 from rlx.experiment.jobs import Job
 from rlx.experiment.parts import Parts, checked_arguments
 from rlx.experiment.user_code import ScriptCode, source_hashes
@@ -84,6 +86,9 @@ def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
     if task.vectorized:
         plan = dataclasses.replace(plan, eval_share=None)
         idle_budgets["trainer.eval_share"] = "evaluating a compiled env costs next to nothing"
+    check_episodes_end(task, plan)
+    if executor_name(job) != "slurm":  # a node's memory is not this machine's
+        check_memory(agent.value, len(job.seeds))
     parts.ready["plan"] = plan
     parts.get("logger")
 

@@ -24,11 +24,18 @@ class _Truth:
     scored: np.ndarray
 
 
+def model_to_compare_with(task: Any) -> Model | None:
+    """The task's table, if it has one that is small enough."""
+    if not 0 < task.spaces.n_states * task.spaces.n_actions <= _MOST_PAIRS or task.model is None:
+        return None
+    return task.model if len(task.model.chance) <= _MOST_OUTCOMES else None
+
+
 def distance_to_optimal(agent: Agent, task: Any) -> Arrays:
     """The mean squared error over `scored_pairs`, and its root; nothing where Q* is not known."""
-    if agent.predicts or not 0 < task.spaces.n_states * task.spaces.n_actions <= _MOST_PAIRS:
+    if agent.predicts or (model := model_to_compare_with(task)) is None:
         return {}
-    if task.model is None or (truth := _truth(task.model, agent.gamma)) is None:
+    if (truth := _truth(model, agent.gamma)) is None:
         return {}
     n_seeds = len(agent.updates)
     total = np.zeros(n_seeds)
@@ -44,7 +51,7 @@ def distance_to_optimal(agent: Agent, task: Any) -> Arrays:
 
 @lru_cache(maxsize=4)
 def _truth(model: Model, gamma: float) -> _Truth | None:
-    if len(model.chance) > _MOST_OUTCOMES or (q := optimal_q(model, gamma)) is None:
+    if (q := optimal_q(model, gamma)) is None:
         return None
     scored = scored_pairs(model) & np.isfinite(q)
     states = scored.any(axis=1)

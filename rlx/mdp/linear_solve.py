@@ -1,12 +1,16 @@
 """A policy's values, from the linear system v = r + gamma P v."""
 
 import numpy as np
-from scipy.sparse import eye_array
-from scipy.sparse.linalg import spsolve
+from scipy.sparse import csr_array, eye_array
+from scipy.sparse.linalg import bicgstab, spsolve
 
 from rlx.mdp.model import Model
 from rlx.mdp.paths import chain, may_end, reached, successors
 from rlx.mdp.sweeps import expected_rewards
+
+# Factorising an irregular system takes time in the cube of its size.
+MOST_STATES_TO_FACTORISE = 2000
+_KRYLOV_STEPS, _RESIDUAL = 200, 1e-12
 
 
 def policy_values(model: Model, policy: np.ndarray, gamma: float) -> np.ndarray:
@@ -21,8 +25,19 @@ def policy_values(model: Model, policy: np.ndarray, gamma: float) -> np.ndarray:
         v[endless], unknown[endless] = np.nan, False
     if len(states := np.flatnonzero(unknown)):
         system = eye_array(len(states)) - gamma * moves[states][:, states]
-        v[states] = spsolve(system.tocsc(), rewards[states])
+        v[states] = _solve(system, rewards[states])
     return v
+
+
+def _solve(system: csr_array, rewards: np.ndarray) -> np.ndarray:
+    """A large system that mixes well is slow to factorise, but quick to solve by iteration."""
+    if len(rewards) > MOST_STATES_TO_FACTORISE:
+        scale = abs(rewards).max() or 1.0  # the method's tests for breakdown are absolute
+        with np.errstate(all="ignore"):
+            v = scale * bicgstab(system, rewards / scale, rtol=1e-14, maxiter=_KRYLOV_STEPS)[0]
+            if abs(system @ v - rewards).max() <= _RESIDUAL * abs(v).max():
+                return v
+    return spsolve(system.tocsc(), rewards)
 
 
 def uniform_over(actions: np.ndarray) -> np.ndarray:

@@ -52,6 +52,13 @@ def may_end(model: Model) -> np.ndarray:
     return np.bincount(pairs, minlength=model.mask.size).reshape(model.mask.shape) > 0
 
 
+def stranded(model: Model) -> np.ndarray:
+    """The states [N] that an agent can reach, and from which no play ends the episode."""
+    moves = chain(successors(model), model.mask)
+    can_end = reached(moves.T, (may_end(model) & model.mask).any(axis=1))
+    return reached(moves, model.start > 0) & ~can_end
+
+
 def resting_actions(model: Model) -> np.ndarray:
     """The actions [N, A] by which an agent can go on for ever and be paid nothing."""
     resting = model.mask & (expected_rewards(model) == 0) & ~may_end(model)

@@ -4,14 +4,13 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from rlx.mdp.linear_solve import policy_values, uniform_over
+from rlx.mdp.linear_solve import MOST_STATES_TO_FACTORISE, policy_values, uniform_over
 from rlx.mdp.model import Model
 from rlx.mdp.paths import UnboundedError, bounded_actions, resting_actions
 from rlx.mdp.sweeps import expected_rewards, sweep
 from rlx.state import Stateful
 
-# Factorising an irregular system takes time in the cube of its size.
-_MOST_STATES_TO_SOLVE, _SWEEPS_INSTEAD = 2000, 30
+_SWEEPS_INSTEAD = 30  # of solving a large system
 _ROUNDING = 1e-13  # relative gains below this are not improvements
 
 
@@ -79,7 +78,7 @@ class _Evaluator(Solver):
         self, model: Model, gamma: float, in_place: bool = False, sweeps: int | None = None
     ) -> None:
         super().__init__(model, gamma, in_place)
-        small = np.count_nonzero(model.mask.any(axis=1)) <= _MOST_STATES_TO_SOLVE
+        small = np.count_nonzero(model.mask.any(axis=1)) <= MOST_STATES_TO_FACTORISE
         self.sweeps = sweeps or (0 if small else _SWEEPS_INSTEAD)
 
     def _solve(self) -> None:

@@ -2,6 +2,7 @@
 
 import copy
 import math
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -33,6 +34,8 @@ class Linear(Approximator):
     def __init__(
         self, n_seeds: int, features: Features, outputs: int, optimizer: Optimizer
     ) -> None:
+        remedy = "Use fewer features (for tiles, lower features.memory), or value=mlp."
+        _check_size(features.size * outputs, "value=linear", remedy)
         self.features, self.optimizer, self.ignored = features, optimizer, features.ignored
         self._hold(np.zeros((n_seeds, features.size, outputs)))
         self.group_size = min(
@@ -147,11 +150,8 @@ class Table(Linear):
     """
 
     def __init__(self, n_seeds: int, spaces: Spaces, optimizer: Optimizer) -> None:
-        if count_states(spaces, "value=table") * spaces.n_actions > MAX_SPARSE_FEATURES:
-            raise UsageError(
-                f"value=table would hold more than {MAX_SPARSE_FEATURES:,} values for this env. "
-                "Use value=linear or value=mlp."
-            )
+        size = count_states(spaces, "value=table") * spaces.n_actions
+        _check_size(size, "value=table", "Use value=linear or value=mlp.")
         super().__init__(n_seeds, OneHot(spaces), spaces.n_actions, optimizer)
         self.categories = spaces.categories
 
@@ -159,10 +159,19 @@ class Table(Linear):
         return _look_up(self.matrix, obs, self.categories)
 
 
+def _check_size(weights: int, choice: str, remedy: str) -> None:
+    if weights > MAX_SPARSE_FEATURES:
+        count = Decimal(weights)  # it may be beyond a float
+        raise UsageError(
+            f"{choice} would hold {count:.3g} numbers for each seed, or {count * 8 / 10**9:.3g} "
+            f"GB. The most is {MAX_SPARSE_FEATURES:,} numbers. {remedy}"
+        )
+
+
 @kernel
 def visit_factor(visits: float, power: float) -> float:
     """What a step size is multiplied by on a weight's visit of that number."""
-    visits = max(visits, 1.0)
+    visits = visits or 1.0  # an agent may not count them
     return 1.0 / visits if power == 1.0 else visits**-power
 
 

@@ -175,6 +175,21 @@ def test_off_policy_monte_carlo_is_ordinary_importance_sampling():
     assert_allclose(q_table(trainer.agent.value)[:, 0], v)
 
 
+def test_off_policy_sample_averages_are_weighted_importance_sampling():
+    value = {"actions": "none", "optimizer": SAMPLE_AVERAGES}
+    settings = {"policy": POLICY, "behaviour": BEHAVIOUR, "n_step": "episode"}
+    trainer = trainer_for(random_task(end_chance=0.3), value=value, **settings)
+    ratio = among_legal(POLICY) / np.maximum(among_legal(BEHAVIOUR), 1e-9)
+    sums, weights = np.zeros((2, STATES))
+    for episode in episodes(experience(trainer, 200)):
+        for t, step in enumerate(episode):
+            weight = np.prod([ratio[later.state, later.action] for later in episode[t:]])
+            total = sum(GAMMA**k * later.reward for k, later in enumerate(episode[t:]))
+            sums[step.state] += weight * total
+            weights[step.state] += weight
+    assert_allclose(q_table(trainer.agent.value)[:, 0], sums / weights)
+
+
 def test_dyna_reaches_the_optimal_values_long_before_q_learning():
     task, errors = finite_task("rlx/BlindCliffwalk-v0", {"states": 4}), {}
     for planning_steps in (0, 20):
@@ -222,6 +237,28 @@ def test_a_seed_is_the_same_alone_in_a_group_and_after_a_restore(settings):
     alone = build([s])
     alone.interact(400)
     assert_array_equal(q_table(alone.agent.value), q_table(group.agent.value, s=s, n_seeds=3))
+
+
+def leaves(state):
+    children = state.values() if isinstance(state, dict) else None
+    return [state] if children is None else [leaf for child in children for leaf in leaves(child)]
+
+
+@pytest.mark.parametrize("settings", VARIANTS.values(), ids=VARIANTS)
+def test_a_state_saved_between_acting_and_observing_is_plain_and_complete(settings):
+    original, restored = (trainer_for(TASK, range(8), **settings) for _ in range(2))
+    original.interact(52)
+    envs = original.envs
+    envs.step(original.agent.act(envs.obs, envs.mask, 52), original.active)
+    state = original.agent.state_dict()
+    assert all(leaf.dtype.kind in "biuf" for leaf in leaves(state))
+    restored.agent.load_state_dict(state)
+    restored.envs.load_state_dict(envs.state_dict())
+    for trainer in (original, restored):
+        trainer.step = 53
+        trainer.agent.observe(trainer.envs.transition, 53, trainer.active)
+        trainer.interact(120)
+    assert_same_state(restored.agent.state_dict(), original.agent.state_dict())
 
 
 @pytest.mark.parametrize(

@@ -153,6 +153,8 @@ def test_a_map_file_reads_the_same_however_it_was_saved(tmp_path, content):
         ("Gambler", {"goall": 5}, "Did you mean goal"),
         ("Gambler", {"p_heads": 2}, "env.kwargs.p_heads=2 is not valid"),
         ("TicTacToe", {"opponent": "best"}, "Choose from: perfect, random"),
+        ("Gambler", {"goal": 10**6}, "500,000,000,000 outcomes.* GB.*Lower env.kwargs.goal"),
+        ("RandomWalk", {"reach": 10**9}, "Lower env.kwargs.reach"),
         ("TableFile", {}, "Add env.kwargs.path="),
         ("TableFile", {"path": __file__}, "numpy.savez"),
     ],
@@ -174,8 +176,29 @@ TABLE = {
 }
 
 
-def test_a_table_file_may_list_its_rows_in_any_order(tmp_path):
+def test_a_table_file_may_end_its_episodes_in_an_absorbing_state(tmp_path):
+    loop = {"state": 2, "action": 0, "chance": 1, "next_state": 2, "reward": 0}
+    arrays = {name: [*TABLE[name], value] for name, value in loop.items()}
+    np.savez(path := tmp_path / "mdp.npz", **arrays, terminated=[False] * 5, start=0)
+    model = model_of("TableFile", path=str(path))
+    assert model.terminated.tolist() == (model.next_state == 2).tolist()
+    arrays["reward"][-1] = -1
+    np.savez(path, **arrays, terminated=[False] * 5, start=0)
+    assert not model_of("TableFile", path=str(path)).terminated.any()
+
+
+def test_a_damaged_table_file_is_refused(tmp_path):
     np.savez_compressed(path := tmp_path / "mdp.npz", **TABLE)
+    content = path.read_bytes()
+    path.write_bytes(content[:60] + bytes(20 * [255]) + content[80:])
+    with pytest.raises(UsageError, match=r"numpy\.savez"):
+        model_of("TableFile", path=str(path))
+
+
+@pytest.mark.parametrize("shape", [None, (-1,), (-1, 1), (1, -1)])
+def test_a_table_file_may_list_its_rows_in_any_order(tmp_path, shape):
+    arrays = {name: np.reshape(x, shape) if shape else x for name, x in TABLE.items()}
+    np.savez_compressed(path := tmp_path / "mdp.npz", **arrays)
     model = model_of("TableFile", path=str(path))
     assert model.mask.tolist() == [[True, True], [True, False], [False, False]]
     np.testing.assert_allclose(optimal_q(model, 1.0)[:2], [[8, 3], [10, 0]])
@@ -192,6 +215,7 @@ def test_a_table_file_may_list_its_rows_in_any_order(tmp_path):
         ({"reward": [10, -1, 3]}, r"reward has the shape \(3,\)"),
         ({"reward": np.array([None] * 4)}, "Object arrays"),
         ({"terminated": [False] * 4}, "state 2, which has no legal action"),
+        ({"terminated": [1, 0.5, 1, 0]}, "other than true and false"),
         ({"start": [1, 0]}, "a chance for each of 3 states"),
         ({"start": 3}, "start state 3"),
         ({"start": None}, "no array named start"),

@@ -158,3 +158,18 @@ def test_counts_give_frequencies_and_mean_rewards_in_bounded_memory():
         assert model.terminated.tolist() == [False, True, True, False]  # state 2 was never left
         assert model.mask.tolist() == [[False, True], [True, False], [False, False]]
         np.testing.assert_allclose(model.start, [2 / 3, 1 / 3, 0])
+
+
+@pytest.mark.parametrize("mixes", [True, False], ids=["random", "chain"])
+def test_the_values_of_a_policy_on_a_large_table(mixes):
+    """Factorising the first takes minutes, and iteration does not finish the second."""
+    n, random = 30_000, np.random.default_rng(0)
+    state = np.arange(n).repeat(3)
+    after = random.integers(n, size=3 * n) if mixes else np.minimum(state + 1, n - 1)
+    v, gamma = random.normal(size=n), 0.99 if mixes else 1.0
+    ends = np.zeros(3 * n, bool) if mixes else state == n - 1
+    reward = v[state] - gamma * v[after] * ~ends  # which makes v the answer
+    model = Model.from_columns(
+        (n, 1), state, 0 * state, np.full(3 * n, 1 / 3), after, reward, ends, 0
+    )
+    np.testing.assert_allclose(policy_q(model, np.ones((n, 1)), gamma)[:, 0], v, atol=1e-9)

@@ -38,6 +38,8 @@ PROBLEMS: dict[str, type[Problem]] = {
     )
 }
 
+_MOST_OUTCOMES, _BYTES_EACH = 10**7, 300  # while they are Python's tuples
+
 
 def build_problem(id: str, kwargs: Mapping[str, Any]) -> Mdp:
     fields = {field.name: field for field in msgspec.structs.fields(PROBLEMS[id])}
@@ -57,6 +59,13 @@ def build_problem(id: str, kwargs: Mapping[str, Any]) -> Mdp:
     for name in (name for name, field in fields.items() if field.required and name not in checked):
         raise UsageError(f"{id} needs a {name}. Add env.kwargs.{name}=... to the command.")
     problem = PROBLEMS[id](**checked)
+    outcomes, key = problem.outcome_count()
+    if outcomes > _MOST_OUTCOMES:
+        gigabytes = outcomes * _BYTES_EACH // 10**9
+        raise UsageError(
+            f"{id} would have {outcomes:,} outcomes, which take {gigabytes:,} GB to list. "
+            f"The most is {_MOST_OUTCOMES:,}. Lower env.kwargs.{key}."
+        )
     if not (path := checked.get("path")):
         return _build_once(problem)
     return replace(problem.build(), files=(Path(path).expanduser(),))  # it may have changed

@@ -22,5 +22,9 @@ class Problem(msgspec.Struct, frozen=True):
 
     max_steps: ClassVar[int] = 0
 
+    def outcome_count(self) -> tuple[int, str]:
+        """Where settings can make the table huge: about how many rows, and the one to lower."""
+        return 0, ""
+
     def build(self) -> Mdp:
         raise NotImplementedError

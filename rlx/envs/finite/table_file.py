@@ -1,5 +1,7 @@
 """A user's own MDP, of any size, from arrays saved with `numpy.savez`."""
 
+import zlib
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -24,8 +26,8 @@ class TableFile(Problem, frozen=True):
 
     def build(self) -> Mdp:
         try:
-            return Mdp(_model(_read(Path(self.path).expanduser())))
-        except (OSError, BadZipFile, ValueError) as error:
+            return Mdp(_end_where_absorbed(_model(_read(Path(self.path).expanduser()))))
+        except (OSError, EOFError, BadZipFile, zlib.error, ValueError) as error:
             cause = getattr(error, "strerror", error)
             raise UsageError(f"env.kwargs.path={self.path}: {cause}.\n{_REMEDY}") from None
 
@@ -34,7 +36,12 @@ def _read(path: Path) -> dict[str, np.ndarray]:
     with path.open("rb") as file, np.lib.npyio.NpzFile(file) as arrays:
         if missing := [name for name in (*_COLUMNS, "start") if name not in arrays]:
             raise ModelError(f"it has no array named {missing[0]}")
-        return {name: arrays[name] for name in (*_COLUMNS, "start")}
+        return {name: _as_vector(arrays[name]) for name in (*_COLUMNS, "start")}
+
+
+def _as_vector(array: np.ndarray) -> np.ndarray:
+    """MATLAB's vectors, and a data frame's selections, are matrices with one row or column."""
+    return array.ravel() if array.ndim == 2 and 1 in array.shape else array
 
 
 def _model(arrays: dict[str, Any]) -> Model:
@@ -52,4 +59,20 @@ def _model(arrays: dict[str, Any]) -> Model:
             f"{n_states:,} states and {n_actions:,} actions are too many. "
             "Number them from 0, without gaps"
         )
+    if not np.isin(arrays["terminated"], (0, 1)).all():
+        raise ModelError("terminated holds something other than true and false")
+    if arrays["start"].size == 1 and n_states > 1:
+        arrays["start"] = arrays["start"].item()
     return Model.from_columns((n_states, n_actions), **arrays)
+
+
+def _end_where_absorbed(model: Model) -> Model:
+    """Entering a state that only leads to itself, and pays nothing, ends the episode.
+
+    No value changes, but a learner would otherwise spend the rest of its run there.
+    """
+    rows = np.diff(model.first[:: model.n_actions])
+    state = np.arange(model.n_states, dtype=np.int32).repeat(rows)
+    absorbing = np.ones(model.n_states, bool)
+    absorbing[state[(model.next_state != state) | (model.reward != 0)]] = False
+    return replace(model, terminated=model.terminated | absorbing[model.next_state])

@@ -19,6 +19,9 @@ class Gambler(Problem, frozen=True):
     goal: _AtLeastTwo = 100
     p_heads: Probability = 0.4
 
+    def outcome_count(self) -> tuple[int, str]:
+        return self.goal**2 // 2, "goal"
+
     def build(self) -> Mdp:
         goal = self.goal
         outcomes = (
@@ -41,6 +44,9 @@ class RandomWalk(Problem, frozen=True):
     reach: Count = 1
     left_reward: Finite = -1.0
 
+    def outcome_count(self) -> tuple[int, str]:
+        return 2 * self.states * self.reach, "reach" if self.reach > self.states else "states"
+
     def build(self) -> Mdp:
         return Mdp(Model.from_outcomes((self.states, 1), self._outcomes(), self.states // 2))
 
@@ -58,6 +64,9 @@ class MaximizationBias(Problem, frozen=True):
     actions: Count = 10
     mean: Finite = -0.1
     std: NonNegative = 1.0
+
+    def outcome_count(self) -> tuple[int, str]:
+        return self.actions + 2, "actions"
 
     def build(self) -> Mdp:
         outcomes = [(0, 0, 1.0, 1, 0.0, False), (0, 1, 1.0, 2, 0.0, True)]
@@ -79,6 +88,9 @@ class BlindCliffwalk(Problem, frozen=True):
     """Schaul et al. (2016). Action `state % 2` goes on and the other falls; only the end pays."""
 
     states: Count = 8
+
+    def outcome_count(self) -> tuple[int, str]:
+        return 2 * self.states, "states"
 
     def build(self) -> Mdp:
         last = self.states - 1
@@ -105,6 +117,9 @@ class LspiChain(Problem, frozen=True):
     max_steps = 100
     states: _AtLeastTwo = 20
     success: Probability = 0.9
+
+    def outcome_count(self) -> tuple[int, str]:
+        return 4 * self.states, "states"
 
     def build(self) -> Mdp:
         last = self.states - 1

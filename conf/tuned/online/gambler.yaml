@@ -1,0 +1,2 @@
+# @package tuned
+gamma: 1.0
