@@ -6,6 +6,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import ArrayLike
 
+from rlx.analysis.curves import LEARNER
 from rlx.analysis.intervals import Estimate
 from rlx.analysis.tables import digits
 
@@ -100,6 +101,7 @@ def row(
     if len(seeds) > _MOST_DOTS:  # evenly spaced ranks keep the shape, and both extremes
         seeds = np.quantile(seeds, np.linspace(0, 1, _MOST_DOTS), method="nearest").tolist()
     text = " ".join(digits(estimate, decimals)).strip()
+    text += f", {len(diverged)} diverged" * bool(diverged)
     return Row(label, colour, estimate, text, _rounded(seeds), _rounded(diverged[:_MOST_DOTS]))
 
 
@@ -112,7 +114,7 @@ def spans_decades(values: Iterable[float], ratio: float) -> bool:
 def wants_log_y(metric: str, lines: Iterable[Series]) -> bool:
     """Errors and losses can shrink or blow up by many orders of magnitude."""
     values = (value for line in lines for value in line.y)
-    return metric.startswith("learner/") and spans_decades(values, 1000)
+    return metric.startswith(LEARNER) and spans_decades(values, 1000)
 
 
 def _rounded(values: ArrayLike) -> list[float]:

@@ -11,12 +11,13 @@ from typing import Literal
 import numpy as np
 
 from rlx.analysis import statistics
-from rlx.analysis.curves import ESTIMATE, EVAL_RETURN, TRAIN_RETURN, History
+from rlx.analysis.curves import ESTIMATE, EVAL_CAPPED, EVAL_RETURN, LEARNER, TRAIN_RETURN, History
 from rlx.analysis.discovery import find_runs
 from rlx.analysis.intervals import Estimate
 from rlx.analysis.statistics import FEWEST_SEEDS
 from rlx.analysis.variants import Variant, group_runs, grouped, mixed_sources
 from rlx.errors import UsageError, suggest
+from rlx.tracking.wandb_logger import PRUNED
 
 Best = Literal["highest", "lowest"]
 SCORES = {"final": "final score", "area": "area"}  # the two of an entry, with their names
@@ -54,16 +55,21 @@ class Entry:
     variant: Variant
     final: Scores
     area: Scores
+    capped: Scores  # the share of a seed's final evaluation episodes that a time limit ended
 
     @cached_property
     def notes(self) -> list[str]:
         """Whatever a reader must know before trusting its numbers."""
         variant, scored = self.variant, len(self.final.by_seed)
         states = Counter[str](
-            run.summary.status for run in variant.seeds.values() if not run.finished
+            PRUNED if run.summary.error == PRUNED else run.summary.status
+            for run in variant.seeds.values()
+            if not run.finished
         )
         states["diverged"] = len(variant.diverged)
         states[f"without {self.final.metric}"] = len(variant.finished) - scored
+        if self.area and self.area.metric != self.final.metric:
+            states[f"without {self.area.metric}"] = len(variant.finished) - len(self.area.by_seed)
         notes = [f"{counted(count, 'seed')} {state}" for state, count in states.items() if count]
         return notes + ["too few seeds for an interval"] * (0 < scored < FEWEST_SEEDS)
 
@@ -129,8 +135,24 @@ class Comparison:
         # Training episodes trace learning far more finely than a few evaluations do.
         plays = self.metric == EVAL_RETURN and history.budget_axis != "iterations"
         curve = TRAIN_RETURN if plays else self.metric
-        final = Scores(self.metric, history.finals(self.metric))
-        return Entry(variant, final, Scores(curve, history.areas(curve)))
+        return Entry(
+            variant,
+            self._with_diverged(variant, self.metric, history.finals(self.metric)),
+            self._with_diverged(variant, curve, history.areas(curve)),
+            Scores(EVAL_CAPPED, history.capped()),
+        )
+
+    def _with_diverged(self, variant: Variant, metric: str, by_seed: dict[int, float]) -> Scores:
+        """A diverged seed with no score counts as the worst, so that no mean is of survivors.
+
+        Its diagnostics stop at their last finite value, which is no score either.
+        """
+        lost = {
+            seed: -self.sign * math.inf
+            for seed in variant.diverged
+            if seed in variant.finished and (seed not in by_seed or metric.startswith(LEARNER))
+        }
+        return Scores(metric, dict(sorted((by_seed | lost).items())) if by_seed else {})
 
     def _rank(self, entry: Entry) -> tuple[float, ...]:
         """By the mean final score; the area settles ties, as when all reach an env's ceiling."""
@@ -163,6 +185,11 @@ class Comparison:
             f"Runs used different versions of {name}. Their seeds are not merged."
             for name in mixed_sources(self.variants)
         ]
+        if diverged := [len(v.diverged) for v in self.variants if v.diverged]:
+            cautions.append(
+                f"{counted(sum(diverged), 'seed')} diverged, in {counted(len(diverged), 'variant')}"
+                ". Each is scored as it stood or, where it has no score, as the worst possible."
+            )
         if self.metric.startswith(ESTIMATE):
             cautions.append(f"{self.metric} is estimated from logged data. No policy was played.")
         repeats = disagreements = 0

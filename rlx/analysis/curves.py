@@ -9,7 +9,8 @@ import numpy as np
 from rlx.analysis.discovery import Run
 from rlx.analysis.variants import grouped
 
-EVAL_RETURN, TRAIN_RETURN = "eval/return", "train/return"
+EVAL_RETURN, EVAL_CAPPED, TRAIN_RETURN = "eval/return", "eval/capped", "train/return"
+LEARNER = "learner/"  # begins the names of diagnostics
 ESTIMATE = "estimate/"  # begins the names of what a run with no env gives in place of a return
 AXES = ("steps", "episodes", "iterations", "time")
 
@@ -63,9 +64,16 @@ class Records:
             for prefix in ("train", "eval")
             if self._table(_TABLES[prefix]) is not None
         ]
+        names += [EVAL_CAPPED] * (EVAL_RETURN in names)
         rows = self._table("diagnostics")
-        names += [] if rows is None else [f"learner/{name}" for name in sorted({*rows["metric"]})]
+        names += [] if rows is None else [f"{LEARNER}{name}" for name in sorted({*rows["metric"]})]
         return names + [f"{ESTIMATE}{name}" for name in self.run.summary.estimates]
+
+    def capped(self) -> dict[int, float]:
+        if (rows := self._table("evaluations")) is None:
+            return {}
+        final = rows[rows["final"] == 1]
+        return dict(zip(final["seed"].tolist(), final["capped"].tolist(), strict=True))
 
     def traces(self, metric: str, axis: str) -> dict[int, Trace]:
         prefix, _, column = metric.partition("/")
@@ -135,6 +143,15 @@ class History:
             seed: trace
             for records in self._records
             for seed, trace in records.traces(metric, axis).items()
+            if self.owners.get(seed) is records.run
+        }
+
+    def capped(self) -> dict[int, float]:
+        """The share of each seed's final evaluation episodes that a time limit ended."""
+        return {
+            seed: share
+            for records in self._records
+            for seed, share in records.capped().items()
             if self.owners.get(seed) is records.run
         }
 

@@ -78,13 +78,18 @@ class Featured:
             "The mean over seeds, with its 95% interval at each point. Training episodes are "
             f"averaged in equal bins. A seed that stopped early keeps its last value.{self.caveat}"
         )
+        if any(variant.diverged for variant in self.comparison.variants):
+            caption += " A seed that diverged before its first value is missing from that curve."
         return exhibit("curves", "Learning curves", caption, views)
 
     def _lines(self, entry: Entry) -> dict[tuple[str, str], Series]:
         """A variant with no finished seed shows how far it came."""
         variant, lines = entry.variant, {}
         history = History(variant.finished or variant.seeds)
-        label = variant.label if variant.finished else f"{variant.label} (unfinished)"
+        # A saved figure travels without the report's notes.
+        flags = ["unfinished"] * (not variant.finished)
+        flags += [f"{len(variant.diverged)} diverged"] * bool(variant.diverged)
+        label = f"{variant.label} ({', '.join(flags)})" if flags else variant.label
         colour, dashed = self.colours[variant.label], not variant.finished
         for metric in history.metrics():
             for axis in AXES:

@@ -44,6 +44,7 @@ def render_page(comparison: Comparison, exhibits: Sequence[Exhibit]) -> str:
         counted=counted,
         columns=tables.headings(comparison),
         shown=tables.shown,
+        capped=tables.CAPPED,
         verdict=tables.verdict,
         pictures=list(_pictures(comparison)),
         style=_asset("style.css"),

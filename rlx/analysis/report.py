@@ -46,6 +46,7 @@ def write_report(
     try:
         output.mkdir(parents=True, exist_ok=True)
         for name, text in files.items():
+            (output / name).unlink(missing_ok=True)  # in a stranger's folder it may be a link
             (output / name).write_text(text, encoding="utf-8", newline="")
         for stale in (output / _FIGURES).glob("rlx-*.p[nd][gf]"):
             stale.unlink()

@@ -50,6 +50,7 @@ def _seed_rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
                 "diverged": seed in run.summary.diverged,
                 "final": entry.final.by_seed.get(seed, math.nan),
                 "area": entry.area.by_seed.get(seed, math.nan),
+                "capped": entry.capped.by_seed.get(seed, math.nan),
                 "directory": str(run.directory),
             }
 

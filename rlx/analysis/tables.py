@@ -11,6 +11,7 @@ from rlx.analysis.comparison import Comparison, Entry
 from rlx.analysis.intervals import Estimate
 from rlx.analysis.variants import Variant, show
 
+CAPPED = "the share of the final evaluation's episodes that a time limit ended"
 _MOST_TERMINAL_ROWS = 20
 _LATEX = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -43,11 +44,15 @@ def estimates(comparison: Comparison, entry: Entry) -> dict[str, Estimate]:
 
 
 def headings(comparison: Comparison) -> dict[str, str]:
-    """The columns of `estimates` that have something to show."""
+    """The columns of `shown` that have something to show."""
     columns = {"final_mean": "Final mean", "final_iqm": "Final IQM"}
     if any(entry.area for entry in comparison.entries):
         columns |= {"area_mean": "Area mean", "area_iqm": "Area IQM"}
-    return columns | {"improvement": "P(better)"} if len(comparison.labels) > 1 else columns
+    if len(comparison.labels) > 1:
+        columns["improvement"] = "P(better)"
+    if any(entry.capped.values.any() for entry in comparison.entries):
+        columns["capped"] = "Capped"
+    return columns
 
 
 def shown(comparison: Comparison, entry: Entry) -> dict[str, tuple[str, str]]:
@@ -55,8 +60,16 @@ def shown(comparison: Comparison, entry: Entry) -> dict[str, tuple[str, str]]:
         name: digits(estimate, 2 if name == "improvement" else None)
         for name, estimate in estimates(comparison, entry).items()
     }
+    cells["capped"] = _percentage(entry.capped.mean.value), ""
     is_baseline = entry.variant.label == comparison.baseline
     return cells | {"improvement": ("baseline", "")} if is_baseline else cells
+
+
+def _percentage(share: float) -> str:
+    """Only none and all are shown as 0% and 100%."""
+    if math.isnan(share):
+        return ""
+    return "<1%" if 0 < share < 0.01 else ">99%" if 0.99 < share < 1 else f"{share:.0%}"
 
 
 def verdict(comparison: Comparison, env: str) -> str:
@@ -85,6 +98,7 @@ def result_rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
         for name, estimate in estimates(comparison, entry).items():
             row |= zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True)
         yield row | {
+            "capped": entry.capped.mean.value,
             "final_metric": entry.final.metric,
             "area_metric": entry.area.metric,
             "baseline": comparison.baseline,
@@ -123,7 +137,8 @@ def as_text(comparison: Comparison) -> str:
             noted = sum(bool(entry.notes) for entry in rest)
             lines.append(f"and {len(rest):,} more in the report ({noted:,} with notes)")
         lines += filter(None, [verdict(comparison, env)])
-    lines += ["", *comparison.notices] if comparison.notices else []
+    notices = [f"Capped is {CAPPED}."] * ("capped" in columns) + comparison.notices
+    lines += ["", *notices] if notices else []
     return "\n".join(map(_printable, lines))
 
 
@@ -140,6 +155,7 @@ def as_latex(comparison: Comparison) -> str:
     """A tabular for the booktabs package. Intervals and notes go below their row, to fit a page."""
     columns = headings(comparison)
     columns.pop("improvement", None)  # it would need the baseline explained
+    columns.pop("capped", None)  # it joins the notes, since a page has no room for the column
     lines = [
         f"% Final {_printable(comparison.metric)} and area under the curve, with 95% intervals.",
         r"% Needs \usepackage{booktabs}.",
@@ -159,7 +175,8 @@ def as_latex(comparison: Comparison) -> str:
                     _latex(entry.variant.label), seeds, *(v or "--" for v in values), gap="[-2pt]"
                 )
             )
-            below = (_latex("; ".join(entry.notes)), "", *intervals)
+            capped = [f"{cells['capped'][0]} of episodes capped"] * bool(entry.capped.values.any())
+            below = (_latex("; ".join(entry.notes + capped)), "", *intervals)
             lines.append(
                 _latex_row(*(text and rf"{{\scriptsize {text}}}" for text in below), gap="[2pt]")
             )

@@ -44,7 +44,7 @@ def main(arguments: list[str]) -> int:
     if search.experiment is None:
         print("No trial held up, so there is no winner. Narrow the ranges.", file=sys.stderr)
         return 1
-    report = write_report([search.home], search.home / "report")
+    report = write_report([search.home], search.home / "report", **sweep.metric.report_options)
     lines = [
         f"Winner: {search.experiment}",
         f"Run it: {shlex.join(search.command)}",

@@ -1,5 +1,6 @@
 """Reading a file in W&B's sweep format."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +35,15 @@ class Metric(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def sign(self) -> int:
         return 1 if self.goal == "maximize" else -1
+
+    @property
+    def report_options(self) -> dict[str, Any]:
+        """What makes a report rank by this metric, or by its mean if it is an interval's end."""
+        if self.name == "train/episodes":  # which no report scores
+            return {}
+        name = self.name.replace("final/", "eval/")
+        name = name if name.startswith("learner/") else re.sub("_(low|high)$", "", name)
+        return {"metric": name, "best": "highest" if self.sign > 0 else "lowest"}
 
 
 class Hyperband(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -78,7 +78,7 @@ def test_a_run_with_no_env_is_scored_by_what_it_measured(write_run, tmp_path):
 
 def test_iterations_after_play_have_an_axis_of_their_own(write_run):
     rows = [(0, 50, 0, 0, 9, 0, 1, 0), (0, 100, 1, 0, 2, 0, 1, 0), (0, 100, 3, 1, 4, 0, 1, 0)]
-    run = write_run(scores=[4], evaluations=rows, implied=BY_ITERATIONS)
+    run = write_run(scores=[4], evaluations=[(*row, 1) for row in rows], implied=BY_ITERATIONS)
     assert history(run).traces("eval/return", "steps")[0].y.tolist() == [9]
     assert Comparison([run]).entries[0].area.by_seed == {0: 3}
 

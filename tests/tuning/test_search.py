@@ -59,6 +59,13 @@ def test_the_score_reported_is_from_fresh_seeds_and_the_winners_file_gives_it_ag
     assert rerun.score.value != max(np.mean(trial.eval_returns) for trial in trials)
 
 
+def test_a_searchs_report_ranks_as_the_search_does(capsys):
+    metric = {"name": "final/return_high", "goal": "minimize"}
+    path = sweep_file({PAY: {"values": [0, 10]}}, "seeds=2", "hydra.sweep.dir=s", metric=metric)
+    assert main(["tune", str(path), "--fresh-seeds", "2"]) == 0
+    assert "eval/return</code>, lowest first" in Path("s/report/index.html").read_text()
+
+
 def test_pruning_saves_steps_and_keeps_the_winner():
     parameters = {PAY: {"values": list(range(12))}}
     found = search(parameters, early_terminate=HYPERBAND)
