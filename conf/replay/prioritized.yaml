@@ -3,7 +3,7 @@ defaults:
   - uniform
 
 _target_: rlx.replay.prioritized.ProportionalReplay
-alpha: 0.6
+alpha: ${oc.select:tuned.priority_exponent,0.6}
 offset: 1e-6
 beta:
   start: 0.4

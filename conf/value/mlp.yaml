@@ -2,6 +2,8 @@
 _target_: rlx.values.mlp.mlp
 hidden: ${oc.select:tuned.mlp.hidden,[64,64]}
 dueling: false
+noisy: false
+noise: 0.5
 scaling: ${oc.select:tuned.mlp.scaling,running}
 backend: auto
 initial: ${oc.select:tuned.initial,0.0}

@@ -9,6 +9,7 @@ from rlx.agents.online import DynaAgent, OnlineAgent
 from rlx.agents.prediction import PredictionAgent
 from rlx.agents.returns import Returns
 from rlx.errors import UsageError
+from rlx.images import image_of
 from rlx.interfaces import Approximator, Task
 from rlx.replay.memory import Replay
 from rlx.rules.exploration import Exploration
@@ -103,6 +104,8 @@ def _check(
             "env.num_envs must be 1 for an online agent, which learns from each step before it "
             "takes the next. Use seeds=N for more runs at once."
         )
+    if plans and image_of(env.spaces):
+        raise UsageError("agent.planning_steps cannot model images. Set it to 0, or use agent=dqn.")
     if traces and waits:
         raise UsageError(
             "agent.n_step and traces are two ways to look ahead, and do not combine. "

@@ -6,20 +6,25 @@ from typing import Literal
 
 import numpy as np
 
+from rlx.agents.objectives import Distributional, Objective, TemporalDifference
 from rlx.data.coverage import Coverage, describe
 from rlx.data.log import Log
 from rlx.data.prefill import prefill
 from rlx.data.support import Supported, separates_states
 from rlx.envs.none import NoEnv
 from rlx.errors import UsageError
+from rlx.images import image_of
 from rlx.interfaces import Agent, Approximator, Arrays, Task, Transition
+from rlx.replay.frames import FrameStore, stored_spaces
 from rlx.replay.memory import Replay
 from rlx.replay.n_step import NStep
 from rlx.replay.rows import empty_batch
 from rlx.rules.exploration import Exploration
+from rlx.rules.heads import Head
 from rlx.rules.losses import Huber
-from rlx.rules.targets import NextState, TargetRule, bootstrap
+from rlx.rules.targets import TargetRule
 from rlx.settings import Count, Fraction, Natural, Probability
+from rlx.values.distributions import Distributions
 
 
 class ReplayAgent(Agent):
@@ -29,7 +34,8 @@ class ReplayAgent(Agent):
     step at which the agent trains.
     """
 
-    stateful = ("value", "target_value", "loss", "replay", "exploration", "window", "updates")
+    stateful: tuple[str, ...] = ("value", "target_value", "objective", "exploration", "updates")
+    stateful += ("replay", "window", "frames")
 
     def __init__(
         self,
@@ -41,6 +47,7 @@ class ReplayAgent(Agent):
         replay: Replay,
         exploration: Exploration,
         data: Log | None = None,
+        head: Head | None = None,
         *,
         gamma: Probability,
         n_step: Count,
@@ -57,7 +64,7 @@ class ReplayAgent(Agent):
                 "agent.target_network=none leaves target=double no second network, which makes "
                 "it target=max. Use target=max, or agent.target_network=frozen or soft."
             )
-        if target.needs - {"q_online"}:
+        if target.needs - {"q_online", "q_before"}:
             raise UsageError(
                 "This target rule follows the policy that is acting now, but replayed transitions "
                 "came from older ones. Use target=max or double, or agent=sarsa."
@@ -67,12 +74,17 @@ class ReplayAgent(Agent):
                 "optimizer.visit_power counts visits, which replay repeats. "
                 "Use an online agent, or set it to 0."
             )
+        if head and not isinstance(value, Distributions):
+            raise UsageError("This head needs a network. Use value=mlp, or head=scalar.")
         self.value = self.network = value
-        self.rule, self.loss = target, loss
         self.replay, self.exploration, self.gamma = replay, exploration, gamma
         self.target_value = None if target_network == "none" else value.frozen_copy()
-        self.window = NStep(len(seeds), env.num_envs, env.spaces, n_step, gamma)
-        self.batch = empty_batch(len(seeds), batch_size, env.spaces)
+        self.objective = _objective(value, self.target_value or value, target, loss)
+        stored, image = stored_spaces(env.spaces), image_of(env.spaces)
+        self.window = NStep(len(seeds), env.num_envs, stored, n_step, gamma)
+        self.batch = empty_batch(len(seeds), batch_size, stored)
+        holders = replay.storage.rows, self.window.window
+        self.frames = FrameStore(image, env.num_envs, holders) if image else None
         self.updates = np.zeros(len(seeds), np.int64)
         self.num_envs, self.learning_starts = env.num_envs, learning_starts
         self.train_every, self.updates_per_event = train_every, updates
@@ -82,16 +94,21 @@ class ReplayAgent(Agent):
             for key, kind in (("agent.target_every", "frozen"), ("agent.tau", "soft"))
             if kind != target_network
         }
+        if head:
+            self.ignored["loss"] = "this head has a loss of its own"
         self._iteration = 0
         self._coverage: list[Coverage] = []
         if data is not None:
             self._take_in(data, env, n_step)
 
     def act(self, obs: np.ndarray, mask: np.ndarray, step: int) -> np.ndarray:
-        return self.exploration.choose(self.network.predict(obs), mask, step)
+        self.exploration.see(obs)
+        return self.exploration.choose(self.network.sample(obs), mask, step)
 
     def observe(self, transition: Transition, step: int, active: np.ndarray) -> None:
         self.network.observe(transition.obs, active)
+        if self.frames:
+            transition = self.frames.numbered(transition, active)
         self.replay.add(self.window.push(transition, active))
         # Going through the steps one by one keeps every period the same for any number of envs.
         for tick in range(step - self.num_envs + 1, step + 1):
@@ -105,18 +122,9 @@ class ReplayAgent(Agent):
         """One gradient step on one minibatch."""
         batch = self.batch
         slots = self.replay.sample(batch, step, active)
-
-        q_next = (self.target_value or self.network).predict(batch.next_obs)
-        q_online = self.network.predict(batch.next_obs) if "q_online" in self.rule.needs else q_next
-        weights = self.rule(NextState(q_next, batch.next_mask, q_online))
-        target = bootstrap(batch.reward, batch.discount, weights, q_next)
-
-        q = self.network.forward(batch.obs)
-        q_gradient, td_error = self.loss(q, batch.action, target, batch.weight)
-        self.network.backward(q_gradient)
+        errors = self.objective(self.frames.restored(batch) if self.frames else batch)
         self.network.descend(step, batch.filled)
-
-        self.replay.note_errors(slots, td_error, batch.filled)
+        self.replay.note_errors(slots, errors, batch.filled)
         self.updates += batch.filled
         if self.target_network == "soft":
             self._move_target(self.tau)
@@ -125,12 +133,14 @@ class ReplayAgent(Agent):
         rates = self.exploration.rates(step) if self.interacts else {}
         rates |= self.replay.rates(step or self._iteration)
         per_seed = {name: np.full(len(self.updates), rate) for name, rate in rates.items()}
-        return self.loss.diagnostics() | per_seed
+        return self.objective.diagnostics() | per_seed
 
     def coverage(self) -> list[Coverage]:
         return self._coverage
 
     def _take_in(self, data: Log, env: Task, n_step: int) -> None:
+        if self.frames:
+            raise UsageError("data.path cannot fill a replay of images. Remove it.")
         logged, n_seeds = data.transitions(env.spaces), len(self.updates)
         self._coverage = [describe(logged, env.spaces, self.gamma, data)] * n_seeds
         if isinstance(env, NoEnv):
@@ -152,3 +162,11 @@ class ReplayAgent(Agent):
     def _move_target(self, share: float) -> None:
         assert self.target_value is not None
         self.target_value.follow(self.network, share)
+
+
+def _objective(
+    network: Approximator, target: Approximator, rule: TargetRule, loss: Huber
+) -> Objective:
+    if isinstance(network, Distributions):
+        return Distributional(network, target, rule)
+    return TemporalDifference(network, target, rule, loss)

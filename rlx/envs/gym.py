@@ -15,6 +15,7 @@ from rlx.envs.gym_envs import GymEnvs
 from rlx.envs.gym_maker import NO_LIMIT, EnvMaker, time_limit
 from rlx.envs.gym_spaces import Candidates, describe
 from rlx.envs.gym_table import is_unaltered, read_layout, read_model
+from rlx.errors import UsageError
 from rlx.interfaces import Agent, Arrays, Task
 from rlx.mdp.distance import distance_to_optimal
 from rlx.mdp.model import Model, ModelError
@@ -44,6 +45,11 @@ class GymTask(Task):
         factory: str | None = None,
         processes: Literal["auto"] | bool = "auto",
     ) -> None:
+        if id and id.startswith("ALE/"):
+            raise UsageError(
+                f"env.id={id} would lack Atari's preprocessing and defaults. Use env=atari, with "
+                f"a game such as env.game=pong; or env.id=ale_py:{id} for the raw screens."
+            )
         kwargs = dict(kwargs or {})
         registered_limit = kwargs.pop("max_episode_steps", None) if id else None
         limit = registered_limit if max_steps is None else max_steps or NO_LIMIT

@@ -8,6 +8,7 @@ import numpy as np
 
 from rlx.interfaces import Batch, Part
 from rlx.kernels import kernel
+from rlx.replay.frames import stored_spaces
 from rlx.replay.rows import Rows, row_width, unpack
 from rlx.replay.storage import Storage, SurpriseStorage
 from rlx.settings import Count
@@ -26,7 +27,7 @@ class Replay(Part, ABC):
         self, seeds: Sequence[int], spaces: Spaces, capacity: Count, eviction: Eviction = "age"
     ) -> None:
         storage = Storage if eviction == "age" else SurpriseStorage
-        self.storage = storage(len(seeds), capacity, row_width(spaces))
+        self.storage = storage(len(seeds), capacity, row_width(stored_spaces(spaces)))
         self.random = streams(seeds, "replay")
 
     def add(self, new: Rows) -> np.ndarray:

@@ -12,20 +12,13 @@ from rlx.settings import Positive
 _LOSS, _TD_ERROR, _Q, _ROWS = range(4)
 
 
-class Huber(Part):
-    """Half the squared error up to `delta`, and linear beyond: DQN's error clipping."""
+class Loss(Part):
+    """Keeps the sums behind the diagnostics that every loss reports."""
 
     stateful = ("totals",)
 
-    def __init__(self, seeds: Sequence[int], delta: Positive = 1.0) -> None:
-        self.delta = float(delta)
+    def __init__(self, seeds: Sequence[int]) -> None:
         self.totals = np.zeros((len(seeds), 4))
-
-    def __call__(
-        self, q: np.ndarray, action: np.ndarray, target: np.ndarray, weight: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The gradient [S, B, A] of the weighted mean loss, and the TD errors [S, B]."""
-        return huber(q, action, target, weight, self.delta, self.totals)
 
     def diagnostics(self) -> Arrays:
         """Means over the rows seen since the last call."""
@@ -33,6 +26,20 @@ class Huber(Part):
             means = self.totals / self.totals[:, [_ROWS]]
         self.totals[:] = 0.0
         return {"loss": means[:, _LOSS], "td_error": means[:, _TD_ERROR], "q": means[:, _Q]}
+
+
+class Huber(Loss):
+    """Half the squared error up to `delta`, and linear beyond: DQN's error clipping."""
+
+    def __init__(self, seeds: Sequence[int], delta: Positive = 1.0) -> None:
+        super().__init__(seeds)
+        self.delta = float(delta)
+
+    def __call__(
+        self, q: np.ndarray, action: np.ndarray, target: np.ndarray, weight: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The gradient [S, B, A] of the weighted mean loss, and the TD errors [S, B]."""
+        return huber(q, action, target, weight, self.delta, self.totals)
 
 
 class Squared(Huber):
@@ -61,8 +68,13 @@ def huber(
                 continue
             slope = np.minimum(np.maximum(error, -delta), delta)
             gradient[s, b, action[s, b]] = -slope * weight[s, b] / rows
-            totals[s, _LOSS] += slope * (error - 0.5 * slope)
-            totals[s, _TD_ERROR] += abs(error)
-            totals[s, _Q] += q_taken
-            totals[s, _ROWS] += 1.0
+            tally(totals, s, slope * (error - 0.5 * slope), error, q_taken)
     return gradient, td_error
+
+
+@kernel
+def tally(totals: np.ndarray, s: int, loss: float, td_error: float, q: float) -> None:
+    totals[s, _LOSS] += loss
+    totals[s, _TD_ERROR] += abs(td_error)
+    totals[s, _Q] += q
+    totals[s, _ROWS] += 1.0

@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rlx.interfaces import Part
+from rlx.errors import UsageError
+from rlx.interfaces import Batch, Part
 from rlx.kernels import kernel
+from rlx.rules.exploration import softmax
 from rlx.rules.greedy import greedy_weights
+from rlx.settings import Finite, Positive, Probability
 
 
 @dataclass(slots=True)
@@ -20,6 +23,7 @@ class NextState:
     q_online: np.ndarray  # [S, B, A], the values being learned
     action: np.ndarray | None = None  # [S, B], the action that the agent takes there
     behaviour: np.ndarray | None = None  # [S, B, A], the chance that it takes each
+    q_before: np.ndarray | None = None  # [S, B, A], the target network's, where the action was
 
 
 class TargetRule(Part, ABC):
@@ -29,6 +33,10 @@ class TargetRule(Part, ABC):
 
     @abstractmethod
     def __call__(self, following: NextState) -> np.ndarray: ...
+
+    def bonus(self, following: NextState, batch: Batch) -> np.ndarray:
+        """What to add to the rewards [S, B]. Only a rule that needs `q_before` is asked."""
+        return np.zeros_like(batch.reward)
 
 
 class Max(TargetRule):
@@ -45,6 +53,43 @@ class Double(TargetRule):
 
     def __call__(self, following: NextState) -> np.ndarray:
         return greedy_weights(following.q_online, following.mask)
+
+
+class Munchausen(TargetRule):
+    """Soft values, and a reward for what the policy would do (Vieillard, Pietquin & Geist 2020).
+
+    The policy is the softmax of the target network's values over `temperature`. The reward gains
+    alpha * max(temperature * log policy(action), clip).
+    """
+
+    needs = frozenset({"q_before"})
+
+    def __init__(
+        self, temperature: Positive = 0.03, alpha: Probability = 0.9, clip: Finite = -1.0
+    ) -> None:
+        if clip > 0:
+            raise UsageError("target.clip bounds a log-probability from below. Make it negative.")
+        self.temperature, self.alpha, self.clip = float(temperature), alpha, clip
+
+    def __call__(self, following: NextState) -> np.ndarray:
+        if following.q_before is None:
+            raise UsageError("target=munchausen needs a replay agent. Use agent=munchausen_dqn.")
+        return softmax(following.q, following.mask, self.temperature)
+
+    def bonus(self, following: NextState, batch: Batch) -> np.ndarray:
+        if not following.mask.all():
+            raise UsageError(
+                "target=munchausen needs every action to be legal, but this env masks some. "
+                "Use target=max or double."
+            )
+        assert following.q_before is not None
+        log_chance, entropy = _log_chance_and_entropy(
+            softmax(following.q_before, following.mask, self.temperature),
+            batch.action,
+            self(following),
+        )
+        taken = np.maximum(self.temperature * log_chance, self.clip)
+        return self.alpha * taken + batch.discount * self.temperature * entropy
 
 
 class Sarsa(TargetRule):
@@ -65,6 +110,19 @@ class Expected(TargetRule):
     def __call__(self, following: NextState) -> np.ndarray:
         assert following.behaviour is not None
         return following.behaviour
+
+
+@kernel
+def _log_chance_and_entropy(
+    policy: np.ndarray, action: np.ndarray, next_policy: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    log_chance, entropy = np.empty(action.shape), np.zeros(action.shape)
+    for s in range(action.shape[0]):
+        for b in range(action.shape[1]):
+            log_chance[s, b] = np.log(policy[s, b, action[s, b]])
+            for chance in next_policy[s, b]:
+                entropy[s, b] -= chance * np.log(chance) if chance > 0.0 else 0.0
+    return log_chance, entropy
 
 
 @kernel

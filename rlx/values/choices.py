@@ -4,9 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Literal
 
 from rlx.errors import UsageError
+from rlx.images import image_of
 from rlx.interfaces import Approximator
-from rlx.settings import Count, Finite
+from rlx.rules.heads import Head
+from rlx.settings import Count, Finite, Positive
 from rlx.spaces import Spaces
+from rlx.values.cnn import cnn
 from rlx.values.encodings import Actions, encoding
 from rlx.values.features.base import Features
 from rlx.values.features.per_action import PerAction
@@ -69,6 +72,7 @@ def auto(
     spaces: Spaces,
     optimizer: Optimizer,
     make_features: Callable[..., Features] | None = None,  # not stored with a run that had none
+    head: Head | None = None,
     device: str = "auto",
     precision: str = "float32",
     *,
@@ -76,6 +80,8 @@ def auto(
     feature_maker: str = "rlx.values.features.auto.auto_features",
     hidden: Sequence[Count],
     dueling: bool = False,
+    noisy: bool = False,
+    noise: Positive = 0.5,
     scaling: Scaling = "running",
     backend: Literal["auto", "fused", "torch"] = "auto",
     initial: Finite = 0.0,
@@ -86,26 +92,26 @@ def auto(
     kind = "linear" if chose_features else _suitable(prefer, spaces, actions)
     common: dict = {"initial": initial, "actions": actions}
     if kind == "mlp" or actions == "networks":
-        shape: dict = {"hidden": hidden, "dueling": dueling, "scaling": scaling, "backend": backend}
-        return mlp(seeds, spaces, optimizer, device, precision, **shape, **common)
-    if dueling:
-        raise UsageError(
-            f"value.dueling needs a network, but value=auto chose {kind} here. "
-            "Add value=mlp, without features."
-        )
+        layers: dict = {"hidden": hidden, "dueling": dueling, "noisy": noisy, "noise": noise}
+        layers |= {"head": head, "device": device, "precision": precision, "backend": backend}
+        if actions != "outputs" or not image_of(spaces):
+            return mlp(seeds, spaces, optimizer, **layers, scaling=scaling, **common)
+        value = cnn(seeds, spaces, optimizer, **layers, initial=initial)
+        value.ignored = {**value.ignored, "value.scaling": "images are divided by their bound"}
+        return value
+    for key, wanted in (("value.dueling", dueling), ("value.noisy", noisy), ("head", head)):
+        if wanted:
+            raise UsageError(
+                f"{key} needs a network, but value=auto chose {kind} here. "
+                "Add value=mlp, without features."
+            )
     if kind == "table":
         value = table(seeds, spaces, optimizer, **common)
     else:
         assert make_features is not None
         value = linear(seeds, spaces, optimizer, make_features, **common)
-    keys = (
-        "value.hidden",
-        "value.dueling",
-        "value.scaling",
-        "value.backend",
-        "device",
-        "precision",
-    )
+    keys = [f"value.{key}" for key in ("hidden", "dueling", "noisy", "noise", "scaling", "backend")]
+    keys += ["device", "precision"]
     reason = f"value=auto chose {kind} here, and only value=mlp would use it"
     value.ignored = {**value.ignored, **dict.fromkeys(keys, reason)}
     return value

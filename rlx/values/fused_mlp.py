@@ -70,6 +70,8 @@ class FusedMLP(Approximator):
             self.parameters, self.widths, self.dueling, self.inputs(obs), scratch
         )
 
+    sample = predict
+
     def forward(self, obs: np.ndarray) -> np.ndarray:
         self._inputs, self._outputs = self.inputs(obs), self._buffer("outputs", obs.shape[1])
         return kernels.forward(

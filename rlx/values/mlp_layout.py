@@ -1,10 +1,12 @@
 """The shapes, names and starting values of an MLP's weights."""
 
+import math
 from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
+from rlx.errors import UsageError
 from rlx.interfaces import Arrays
 from rlx.streams import generator
 
@@ -21,6 +23,23 @@ class MLPLayout:
     hidden: tuple[int, ...]
     n_actions: int
     dueling: bool
+    atoms: int = 1  # outputs for each action
+    noisy: float = 0.0  # the starting deviation of a layer's noise, times the root of its inputs
+
+    def __post_init__(self) -> None:
+        if self.dueling and not self.hidden:
+            raise UsageError(
+                "value.dueling needs a hidden layer for its streams. Set value.hidden=[64]."
+            )
+
+    @property
+    def ignored(self) -> dict[str, str]:
+        return {} if self.noisy else {"value.noise": "it applies to value.noisy=true"}
+
+    @property
+    def noise_sizes(self) -> list[int]:
+        """The factors of noise that each layer takes."""
+        return [sum(sizes) for sizes in self.linear_layers().values()] if self.noisy else []
 
     @property
     def widths(self) -> tuple[int, ...]:
@@ -31,16 +50,29 @@ class MLPLayout:
     def linear_layers(self) -> dict[str, tuple[int, int]]:
         """Each layer's inputs and outputs, by its name in a saved policy."""
         layers = {f"hidden.{i}": pair for i, pair in enumerate(pairwise(self.widths))}
+        outputs = self.n_actions * self.atoms
         if self.dueling:
             stream = self.hidden[-1]
-            return layers | {"value": (stream, 1), "advantage": (stream, self.n_actions)}
-        return layers | {"output": (self.widths[-1], self.n_actions)}
+            return layers | {"value": (stream, self.atoms), "advantage": (stream, outputs)}
+        return layers | {"output": (self.widths[-1], outputs)}
 
-    def initial_weights(self, seed: int) -> Arrays:
-        """Uniform within 1 / sqrt(inputs), as in `torch.nn.Linear`."""
-        random, arrays = generator(seed, "weights"), {}
+    def initial_weights(self, seed: int, initial: float = 0.0) -> Arrays:
+        """`initial` is added to every output."""
+        random = generator(seed, "weights")
+        arrays: Arrays = {}
         for name, (n_in, n_out) in self.linear_layers().items():
-            for kind, shape in (("weight", (n_out, n_in)), ("bias", (n_out,))):
-                values = random.uniform(-(n_in**-0.5), n_in**-0.5, shape)
-                arrays[f"network.{name}.{kind}"] = values.astype(np.float32)
+            layer = uniform_weights(name, (n_out, n_in), random)
+            arrays |= layer
+            for key, mean in layer.items() if self.noisy else ():
+                arrays[f"{key}_sigma"] = np.full_like(mean, self.noisy * n_in**-0.5)
+        arrays[f"network.{'value' if self.dueling else 'output'}.bias"] += initial
         return arrays
+
+
+def uniform_weights(name: str, shape: tuple[int, ...], random: np.random.Generator) -> Arrays:
+    """A layer's weights and biases, within 1 / sqrt(inputs), as torch's layers draw them."""
+    bound = math.prod(shape[1:]) ** -0.5
+    return {
+        f"network.{name}.{kind}": random.uniform(-bound, bound, size).astype(np.float32)
+        for kind, size in (("weight", shape), ("bias", shape[:1]))
+    }

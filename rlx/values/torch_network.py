@@ -3,10 +3,11 @@
 import copy
 import inspect
 import pkgutil
+import zlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -14,10 +15,16 @@ from torch import nn
 
 from rlx.errors import UsageError
 from rlx.interfaces import Approximator, Arrays
+from rlx.rules.heads import Head
 from rlx.spaces import Spaces
 from rlx.streams import integer, streams
+from rlx.values.cnn import ImageInputs
+from rlx.values.distributions import with_head
 from rlx.values.inputs import NetworkInputs, Scaling
-from rlx.values.optimizer import Optimizer
+from rlx.values.networks import MLP
+from rlx.values.optimizer import ADAM, Optimizer
+
+Inputs = NetworkInputs | ImageInputs
 
 
 def module_network(
@@ -25,14 +32,16 @@ def module_network(
     spaces: Spaces,
     optimizer: Optimizer,
     module: Callable[..., nn.Module],
+    head: Head | None = None,
     device: str = "auto",
     precision: str = "float32",
     scaling: Scaling = "running",
     **options: Any,
-) -> "TorchNetwork":
+) -> Approximator:
     """A user's module. It receives whichever of the three sizes below its constructor names."""
     inputs = NetworkInputs(len(seeds), spaces, scaling)
-    sizes = {"in_features": inputs.size, "in_shape": inputs.shape, "out_features": spaces.n_actions}
+    outputs = spaces.n_actions * (head.size if head else 1)
+    sizes = {"in_features": inputs.size, "in_shape": inputs.shape, "out_features": outputs}
     signature = inspect.signature(module)
     options |= {name: size for name, size in sizes.items() if name in signature.parameters}
     try:
@@ -43,13 +52,13 @@ def module_network(
             "and out_features; add any other argument with +value.NAME=..."
         ) from None
     network = TorchNetwork(seeds, inputs, partial(module, **options), optimizer, device, precision)
-    shape = network.predict(np.zeros((len(seeds), 2, spaces.n_columns), np.float32)).shape[1:]
-    if shape != (2, spaces.n_actions):
+    if network.output_shape != (2, outputs):
         raise UsageError(
-            f"value: {module.__name__} returns shape {shape} for a batch of 2. "
-            f"Make it return one value per action: (2, {spaces.n_actions})."
+            f"value: {module.__name__} returns shape {network.output_shape} for a batch of 2. "
+            f"Make it return {'`out_features` values' if head else 'one value per action'}: "
+            f"(2, {outputs})."
         )
-    return network
+    return with_head(network, head, spaces.n_actions)
 
 
 class TorchNetwork(Approximator):
@@ -61,7 +70,7 @@ class TorchNetwork(Approximator):
     def __init__(
         self,
         seeds: Sequence[int],
-        inputs: NetworkInputs,
+        inputs: Inputs,
         make_module: Callable[[], nn.Module],
         optimizer: Optimizer,
         device: str,
@@ -69,33 +78,73 @@ class TorchNetwork(Approximator):
     ) -> None:
         optimizer = optimizer.for_kind("mlp")
         self.inputs, self.settings = inputs, optimizer
-        self.device, self.precision = _choose_device(device), precision
+        self.device = choose_device(device)
+        self.bf16 = has_bf16(self.device) if precision == "auto" else precision == "bf16"
         self.random = streams(seeds, "torch")
         self.modules = []
         for s in range(len(seeds)):
-            with self._own_randomness(s):
+            with self._lent_generators(integer(self.random, s, 2**53)):
                 module = make_module().to(self.device).eval()
-                with torch.no_grad():  # gives lazy layers their weights
-                    module(torch.zeros(2, *inputs.shape, device=self.device))
+                self.output_shape = _probe(module, inputs.shape, self.device)
             self.modules.append(module)
         self.optimizers = [_build_optimizer(optimizer, module) for module in self.modules]
+        # A built-in module is handed its noise, and has no other randomness and no buffers.
+        self.built_in = type(module).__module__ == MLP.__module__
+        self.noise_size = sum(module.layout.noise_sizes) if self.built_in else 0  # type: ignore
+        self._buffers_before: list[list[torch.Tensor]] = [[] for _ in seeds]
 
     def observe(self, obs: np.ndarray, active: np.ndarray) -> None:
         self.inputs.observe(obs, active)
 
+    @torch.no_grad()
     def predict(self, obs: np.ndarray) -> np.ndarray:
-        with torch.no_grad(), self._autocast():
-            pairs = zip(self.modules, self._tensors(obs), strict=True)
-            return _to_numpy([module(x) for module, x in pairs])
+        outputs = []
+        for s, (module, x) in enumerate(zip(self.modules, self.tensors(obs), strict=True)):
+            lent: AbstractContextManager[None] = nullcontext()
+            if not self.built_in:
+                # Derived from the stream without advancing it: evaluating never changes training.
+                lent = self._lent_generators(int(self.random[s]) ^ zlib.crc32(obs[s].tobytes()))
+            with lent, self.autocast():
+                outputs.append(module(x))
+        return _to_numpy(outputs)
+
+    @torch.no_grad()
+    def sample(self, obs: np.ndarray) -> np.ndarray:
+        return _to_numpy([self.run(s, x) for s, x in enumerate(self.tensors(obs))])
 
     def forward(self, obs: np.ndarray) -> np.ndarray:
         self._q = []
-        self._buffers_before = [[b.clone() for b in module.buffers()] for module in self.modules]
-        for s, (module, x) in enumerate(zip(self.modules, self._tensors(obs), strict=True)):
-            with self._own_randomness(s), self._autocast():
-                self._q.append(module.train()(x).float())
-            module.eval()
+        for s, x in enumerate(self.tensors(obs)):
+            with self.training(s):
+                self._q.append(self.run(s, x))
         return _to_numpy(self._q)
+
+    def run(self, s: int, x: torch.Tensor) -> torch.Tensor:
+        """Seed `s`'s outputs in float32, with any noise or dropout drawn from its own stream."""
+        with self.autocast():
+            if self.noise_size:
+                return self.modules[s](x, torch.from_numpy(self.draw_noise(s)).to(self.device))
+            if self.built_in:
+                return self.modules[s](x)
+            with self._lent_generators(integer(self.random, s, 2**53)):
+                return self.modules[s](x).float()
+
+    @contextmanager
+    def training(self, s: int) -> Iterator[None]:
+        """Training mode. `descend` undoes what it does to the buffers of a seed that stopped."""
+        module = self.modules[s]
+        self._buffers_before[s] = [buffer.clone() for buffer in module.buffers()]
+        module.train()
+        try:
+            yield
+        finally:
+            module.eval()
+
+    def draw_noise(self, s: int) -> np.ndarray:
+        """The factors of a noisy network: signed roots of normal draws, the same on any device."""
+        random = np.random.default_rng(integer(self.random, s, 2**53))
+        normal = random.standard_normal(self.noise_size, np.float32)
+        return np.copysign(np.sqrt(np.abs(normal)), normal)
 
     def backward(self, q_gradient: np.ndarray) -> None:
         for optimizer in self.optimizers:
@@ -111,21 +160,24 @@ class TorchNetwork(Approximator):
             for tensor, piece in zip(own, flat.split([g.numel() for g in own]), strict=True):
                 tensor.copy_(piece.view_as(tensor))
 
-    @torch.no_grad()
     def descend(self, step: int, active: np.ndarray) -> None:
-        for s, (module, optimizer) in enumerate(zip(self.modules, self.optimizers, strict=True)):
-            if not active[s]:
-                # The forward pass has moved running statistics, such as batch norm's.
+        for s, module in enumerate(self.modules):
+            if active[s]:
+                self.step_optimizer(s, self.settings.lr(step))
+            else:  # the forward pass has moved running statistics, such as batch norm's
                 for buffer, before in zip(module.buffers(), self._buffers_before[s], strict=True):
                     buffer.copy_(before)
-                continue
-            if self.settings.max_grad_norm:
-                nn.utils.clip_grad_norm_(module.parameters(), self.settings.max_grad_norm)
-            for group in optimizer.param_groups:
-                group["lr"] = self.settings.lr(step)
-            optimizer.step()
 
-    def frozen_copy(self) -> "TorchNetwork":
+    def step_optimizer(self, s: int, lr: Any) -> None:
+        groups = self.optimizers[s].param_groups
+        if self.settings.max_grad_norm:
+            parameters = [parameter for group in groups for parameter in group["params"]]
+            nn.utils.clip_grad_norm_(parameters, self.settings.max_grad_norm)
+        for group in groups:
+            group["lr"] = lr
+        self.optimizers[s].step()
+
+    def frozen_copy(self) -> Self:
         frozen = copy.copy(self)
         frozen.modules, frozen.optimizers = copy.deepcopy(self.modules), []
         return frozen
@@ -167,24 +219,27 @@ class TorchNetwork(Approximator):
         for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=True):
             optimizer.load_state_dict(copy.deepcopy(saved))
 
-    def _tensors(self, obs: np.ndarray) -> torch.Tensor:
-        inputs = self.inputs(obs).reshape(*obs.shape[:2], *self.inputs.shape)
-        return torch.from_numpy(inputs).to(self.device)
+    def arrays(self, obs: np.ndarray) -> np.ndarray:
+        """The modules' inputs [S, B, ...]."""
+        return self.inputs(obs).reshape(*obs.shape[:2], *self.inputs.shape)
 
-    def _autocast(self) -> AbstractContextManager[Any]:
-        if self.precision == "float32":
+    def tensors(self, obs: np.ndarray) -> torch.Tensor:
+        return torch.from_numpy(self.arrays(obs)).to(self.device)
+
+    def autocast(self) -> AbstractContextManager[Any]:
+        if not self.bf16:
             return nullcontext()
-        return torch.autocast(self.device.type, torch.bfloat16)
+        return torch.autocast(self.device.type, torch.bfloat16, cache_enabled=False)
 
     @contextmanager
-    def _own_randomness(self, s: int) -> Iterator[None]:
+    def _lent_generators(self, seed: int) -> Iterator[None]:
         """Lend torch's global generators, which initialisers and dropout use, to one seed."""
         generators = [torch.default_generator]
         if self.device.type == "cuda":
             generators.append(torch.cuda.default_generators[self.device.index])
         states = [generator.get_state() for generator in generators]
         for generator in generators:
-            generator.manual_seed(integer(self.random, s, 2**53))
+            generator.manual_seed(seed)
         try:
             yield
         finally:
@@ -192,25 +247,59 @@ class TorchNetwork(Approximator):
                 generator.set_state(state)
 
 
-def _choose_device(name: str) -> torch.device:
+def choose_device(name: str) -> torch.device:
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     try:
-        return torch.empty(0, device=name).device
+        device = torch.empty(0, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = str(error).splitlines()[0]
         raise UsageError(f"device={name} is not available ({cause}). Use device=cpu.") from None
+    if device.type == "cuda":  # runs must repeat, and float32 must mean float32
+        torch.backends.cudnn.deterministic, torch.backends.cudnn.allow_tf32 = True, False
+    return device
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Whether it multiplies bfloat16 in hardware; emulating it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
+@torch.no_grad()
+def _probe(module: nn.Module, shape: tuple[int, ...], device: torch.device) -> tuple[int, ...]:
+    """The shape of the outputs for a batch of 2. The call also gives lazy layers their weights."""
+    try:
+        return tuple(module(torch.zeros(2, *shape, device=device)).shape)
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}".splitlines()[0]
+        raise UsageError(
+            f"value: {type(module).__name__} fails on inputs of shape {(2, *shape)} ({cause}).\n"
+            "Make it map them to one tensor, sized by in_features or in_shape and out_features."
+        ) from error
 
 
 def _build_optimizer(settings: Optimizer, module: nn.Module) -> torch.optim.Optimizer:
+    options = settings.options
+    if settings.name in (ADAM, f"{ADAM}W") and not options.keys() & {"foreach", "differentiable"}:
+        options = {"fused": True} | options
     try:
-        optimizer = pkgutil.resolve_name(settings.name)
-        return optimizer(module.parameters(), lr=settings.lr(0), **settings.options)
+        kind = pkgutil.resolve_name(settings.name)
+        optimizer = kind(module.parameters(), lr=settings.lr(0), **options)
     except (ImportError, AttributeError, TypeError, ValueError) as error:
         raise UsageError(
             f"optimizer: cannot build {settings.name}: {error}. "
             "Check optimizer._target_ and the arguments added with +optimizer.NAME=..."
         ) from None
+    try:
+        inspect.signature(optimizer.step).bind()
+    except TypeError:
+        raise UsageError(
+            f"optimizer: {settings.name} needs a closure to evaluate the loss again, which rlx "
+            "does not give. Use one that steps without, such as optimizer=adam."
+        ) from None
+    return optimizer
 
 
 def _gradients(module: nn.Module) -> list[torch.Tensor]:

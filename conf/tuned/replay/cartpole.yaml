@@ -7,3 +7,4 @@ target_every: 100
 adam:
   lr: {start: 2e-3}
 epsilon: {steps: 10000}
+support: {low: 0, high: 100}

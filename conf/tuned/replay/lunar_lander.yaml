@@ -7,3 +7,4 @@ target_every: 100
 capacity: 50000
 mlp:
   hidden: [128, 128]
+support: {low: -300, high: 300}

@@ -11,3 +11,4 @@ capacity: 20000
 adam:
   lr: {start: 2e-3}
 epsilon: {start: 0.02, end: 0.02}
+support: {low: -50, high: 0}

@@ -1,0 +1,11 @@
+"""The Pong comparison on a GPU, with one env and with eight."""
+
+from collections.abc import Iterator
+
+from benchmarks.harness import Comparison
+from benchmarks.suites.pong import comparison
+
+
+def comparisons() -> Iterator[Comparison]:
+    for num_envs in (1, 8):
+        yield comparison("cuda", 8_000, num_envs, {"float32": 3, "bf16": 3})

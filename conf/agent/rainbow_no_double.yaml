@@ -1,0 +1,5 @@
+# @package _global_
+# rainbow without the double target.
+defaults:
+  - rainbow
+  - override /target: max

@@ -1,0 +1,7 @@
+# @package _global_
+# rainbow without noisy layers.
+defaults:
+  - rainbow
+
+value:
+  noisy: false

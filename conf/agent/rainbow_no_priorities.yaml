@@ -1,0 +1,5 @@
+# @package _global_
+# rainbow without prioritized replay.
+defaults:
+  - rainbow
+  - override /replay: uniform

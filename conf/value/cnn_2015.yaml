@@ -1,0 +1,9 @@
+# The convolutional network of Mnih et al. 2015.
+_target_: rlx.values.cnn.cnn
+convolutions: [[32, 8, 4], [64, 4, 2], [64, 3, 1]]  # filters, size, stride
+hidden: [512]
+dueling: false
+noisy: false
+noise: 0.5
+backend: auto
+initial: 0.0

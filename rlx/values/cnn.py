@@ -1,0 +1,94 @@
+"""Convolutional networks for image observations."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from rlx.errors import UsageError
+from rlx.images import Image, image_of
+from rlx.interfaces import Approximator, Arrays
+from rlx.rules.heads import Head
+from rlx.settings import Count, Finite, Positive
+from rlx.spaces import Spaces
+from rlx.state import Stateful
+from rlx.streams import generator
+from rlx.values.distributions import with_head
+from rlx.values.mlp_layout import MLPLayout, uniform_weights
+from rlx.values.optimizer import Optimizer
+
+Convolutions = Sequence[tuple[Count, Count, Count]]  # filters, size and stride
+
+_DQN_2015, _MINATAR = ((32, 8, 4), (64, 4, 2), (64, 3, 1)), ((16, 3, 1),)
+_MIDDLING = ((16, 4, 2), (32, 3, 2))
+
+
+class ImageInputs(Stateful):
+    """Images go to the module as they are, which keeps them bytes until they are on its device."""
+
+    def __init__(self, image: Image) -> None:
+        self.image, self.shape = image, image.shape
+
+    def __call__(self, obs: np.ndarray) -> np.ndarray:
+        return np.asarray(obs, self.image.dtype)
+
+    def observe(self, obs: np.ndarray, active: np.ndarray) -> None:
+        pass
+
+    def policy_arrays(self, s: int) -> Arrays:
+        return {}
+
+
+def cnn(
+    seeds: Sequence[int],
+    spaces: Spaces,
+    optimizer: Optimizer,
+    head: Head | None = None,
+    device: str = "auto",
+    precision: str = "float32",
+    *,
+    convolutions: Convolutions | None = None,
+    hidden: Sequence[Count],
+    dueling: bool = False,
+    noisy: bool = False,
+    noise: Positive = 0.5,
+    backend: Literal["auto", "fused", "torch"] = "auto",
+    initial: Finite = 0.0,
+) -> Approximator:
+    """Without `convolutions`, the 2015 paper's, or smaller ones if the image is too small."""
+    if (image := image_of(spaces)) is None:
+        raise UsageError(
+            "A convolutional network needs images: one Box of at least 8x8, with its channels "
+            "first or last. Use value=mlp for this env."
+        )
+    side = min(image.height, image.width)
+    if not convolutions:
+        convolutions = _DQN_2015 if side >= 36 else _MIDDLING if side > 16 else _MINATAR
+    height, width = image.height, image.width
+    for _, size, stride in convolutions:
+        height, width = (height - size) // stride + 1, (width - size) // stride + 1
+        if min(height, width) < 1:
+            raise UsageError(
+                f"value.convolutions leave nothing of a {image.height}x{image.width} image. "
+                "Use value=auto, or smaller sizes and strides."
+            )
+    features, atoms = height * width * convolutions[-1][0], head.size if head else 1
+    layout = MLPLayout(features, tuple(hidden), spaces.n_actions, dueling, atoms, noisy * noise)
+
+    from rlx.values.backends import torch_backend
+    from rlx.values.networks import CNN
+
+    make_module = partial(CNN, image, convolutions, layout)
+    network = torch_backend(
+        backend, seeds, ImageInputs(image), make_module, optimizer, device, precision
+    )
+    for s, seed in enumerate(seeds):
+        weights = layout.initial_weights(seed, initial)
+        random, channels = generator(seed, "convolutions"), image.channels
+        for i, (filters, size, _) in enumerate(convolutions):
+            weights |= uniform_weights(f"convolutions.{i}", (filters, channels, size, size), random)
+            channels = filters
+        network.load_policy_arrays(s, weights)
+    network.ignored = layout.ignored
+    return with_head(network, head, spaces.n_actions)
