@@ -13,10 +13,23 @@ def by_episode(run, column):
 
 def by_step(run, metric):
     """A diagnostic as a table with a row for each seed and a column for each logged step."""
-    rows = pd.read_csv(Path(run, "diagnostics.csv"))
-    return rows[rows["metric"] == metric].pivot(index="seed", columns="step", values="value")
+    return _diagnostic(run, metric, "step")
 
 
 def setting(run, key):
     group, name = key.split(".")
     return run.summary.config[group][name]
+
+
+def by_iteration(run, metric):
+    """A diagnostic as [seeds, iterations]; NaN after a seed has converged."""
+    return _diagnostic(run, metric, "iteration").drop(columns=0, errors="ignore")
+
+
+def evaluations(run):
+    return pd.read_csv(Path(run, "evaluations.csv"))
+
+
+def _diagnostic(run, metric, axis):
+    rows = pd.read_csv(Path(run, "diagnostics.csv"))
+    return rows[rows["metric"] == metric].pivot(index="seed", columns=axis, values="value")

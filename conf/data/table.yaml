@@ -10,4 +10,5 @@ terminated: auto
 truncated: auto
 episode: auto
 step: auto
+last_is_terminal: false
 holdout: 0.2

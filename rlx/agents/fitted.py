@@ -107,14 +107,21 @@ class FittedAgent(Agent):
         return dict(zip(_METRICS, self.latest.T.copy(), strict=True))
 
     def state_dict(self) -> dict[str, Any]:
-        halves = {str(s): learner.state_dict() for s, learner in enumerate(self.learners)}
-        return super().state_dict() | {"learners": halves}
+        learners = {
+            str(s): learner.state_dict()
+            | ({"progress": learner.progress()} if self._is_bound(s) else {})
+            for s, learner in enumerate(self.learners)
+        }
+        return super().state_dict() | {"learners": learners}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         super().load_state_dict(state)
-        for s, learner in enumerate(self.learners):
-            learner.load_state_dict(state["learners"][str(s)])
         self._bound_at[:] = -1
+        for s, learner in enumerate(self.learners):
+            learner.load_state_dict(own := state["learners"][str(s)])
+            if "progress" in own:
+                self._bind(s)
+                learner.load_progress(own["progress"])
 
     def _refit(self, which: np.ndarray) -> None:
         for s in np.flatnonzero(which).tolist():
@@ -124,15 +131,19 @@ class FittedAgent(Agent):
 
     def _fit(self, s: int) -> bool:
         """One iteration on all that seed `s` has. Returns whether its values have settled."""
-        learner = self.learners[s]
-        if self._bound_at[s] != self.recorder.counts[s]:
-            self._bound_at[s] = self.recorder.counts[s]
-            batch = self._batch(s)
-            batch = replace(batch, next_mask=self.value.restrict(s, batch))
-            learner.bind(self.hints.added_to(batch, self.seeds[s]))
-        self.latest[s] = _, value_change, _ = learner.iterate()
+        if not self._is_bound(s):
+            self._bind(s)
+        self.latest[s] = _, value_change, _ = self.learners[s].iterate()
         self.updates[s] += 1
         return value_change <= self.tolerance
+
+    def _is_bound(self, s: int) -> bool:
+        return self._bound_at[s] == self.recorder.counts[s]
+
+    def _bind(self, s: int) -> None:
+        self._bound_at[s], batch = self.recorder.counts[s], self._batch(s)
+        batch = replace(batch, next_mask=self.value.restrict(s, batch))
+        self.learners[s].bind(self.hints.added_to(batch, self.seeds[s]))
 
     def _batch(self, s: int) -> Transitions:
         if not self.recorder.counts[s]:

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from rlx.interfaces import QFunction, Task
 
 _DEFAULT_STEPS = 10_000
+# A trained policy plays ordinary episodes, however those that it learned from began and ended.
+_TRAINING_AIDS = {"random_starts": False, "train_max_steps": None}
 
 
 def main(arguments: list[str]) -> int:
@@ -43,6 +45,8 @@ def main(arguments: list[str]) -> int:
 
 
 def _check(options: argparse.Namespace) -> None:
+    from rlx.experiment.jobs import override_key
+
     if options.output.suffix.lower() not in (".csv", *PARQUET_SUFFIXES):
         raise UsageError(f"-o {options.output} has no known format. End it in .csv or .parquet.")
     if options.output.exists() and not options.force:
@@ -50,7 +54,7 @@ def _check(options: argparse.Namespace) -> None:
     if not 0 <= options.epsilon <= 1 or (options.epsilon and not options.policy):
         raise UsageError("--epsilon takes a number from 0 to 1, and needs --policy DIR.")
     for override in options.overrides:
-        if (key := override.lstrip("+~").partition("=")[0]).partition(".")[0] != "env":
+        if (key := override_key(override)).partition(".")[0] != "env":
             raise UsageError(f"{key} has no effect on rlx collect. Override env settings only.")
 
 
@@ -63,7 +67,9 @@ def _policy_and_env(options: argparse.Namespace) -> "tuple[QFunction | None, Tas
     if options.policy:
         summary = Summary.read(options.policy)
         seed = summary.seeds[0] if options.policy_seed is None else options.policy_seed
-        env = overridden_env(summary.config["env"], options.overrides)
+        env = summary.config["env"]
+        env = env | {key: off for key, off in _TRAINING_AIDS.items() if key in env}
+        env = overridden_env(env, options.overrides)
         return load_for_env(options.policy, summary, [seed], env)
     job, *others = compose_jobs(options.overrides)
     if others or job.choices["env"] == "none":

@@ -22,6 +22,7 @@ class Coverage(msgspec.Struct, frozen=True):
     logged_discounted_return: float
     ranges: dict[str, tuple[float, float] | None]
     unused_columns: tuple[str, ...]
+    unused_rows: int
     pairs: int | None
     dead_ends: int | None
 
@@ -48,6 +49,7 @@ def describe(batch: Transitions, spaces: Spaces, gamma: float, data: Log | None)
         logged_discounted_return=float(batch.returns(gamma).mean()),
         ranges={name: None if labelled[d] else (low[d], high[d]) for d, name in enumerate(names)},
         unused_columns=unused,
+        unused_rows=data.unused_rows if data else 0,
         pairs=pairs,
         dead_ends=dead_ends,
     )

@@ -18,9 +18,19 @@ _MOST_ROWS = 100_000
 _MOST_SWEEPS, _NEGLIGIBLE = 10_000, 1e-7
 
 
-def bellman_residual(rows: Transitions, q: np.ndarray, q_next: np.ndarray, gamma: float) -> float:
-    """The root mean square of reward + gamma max Q(s') - Q(s, a), over the actions valued."""
-    weights = greedy_weights(q_next[None], (rows.next_mask & (q_next > -np.inf))[None])
+def bellman_residual(
+    rows: Transitions, q: np.ndarray, q_next: np.ndarray, gamma: float, on_policy: bool
+) -> float:
+    """The root mean square of reward + gamma Q(s', a') - Q(s, a), over the actions valued.
+
+    a' is the best action, or with `on_policy` the one that the data takes next.
+    """
+    valued = rows.next_mask & (q_next > -np.inf)
+    if on_policy:
+        taken_next = np.where(rows.ended, -1, np.roll(rows.action, -1))
+        valued &= np.arange(q.shape[1]) == taken_next[:, None]
+        q = np.where((valued.any(axis=1) | rows.terminated)[:, None], q, -np.inf)
+    weights = greedy_weights(q_next[None], valued[None])
     target = bootstrap(rows.reward[None], rows.discount(gamma)[None], weights, q_next[None])[0]
     taken = q[np.arange(len(rows)), rows.action]
     errors = (target - taken)[taken != -np.inf]

@@ -25,6 +25,7 @@ class Layout:
     cut: np.ndarray  # where the file says that an episode ends without being terminal
     episode: np.ndarray | None
     unused: tuple[str, ...]
+    unused_rows: int = 0
 
 
 def find_layout(sheet: Sheet, names: ColumnNames) -> Layout:
@@ -53,8 +54,14 @@ def find_layout(sheet: Sheet, names: ColumnNames) -> Layout:
     # The last row of a step log may only show the state that was reached.
     acted = sheet.filled(action) | continues if not prefix else np.ones(len(sheet), bool)
     terminated, cut = (_flags(sheet, roles[role], acted) for role in ("terminated", "truncated"))
+    if names.last_is_terminal:
+        if episode is None:
+            raise UsageError("data.last_is_terminal needs an episode column. Set data.episode.")
+        terminated |= (np.diff(episode, append=-1) != 0) & ~cut
     if prefix:
-        return Layout(sheet, sheet, prefix, obs, action, reward, terminated, cut, episode, unused)
+        following = sheet.with_blanks_filled({prefix + name: name for name in obs}, terminated)
+        ends = terminated, cut
+        return Layout(sheet, following, prefix, obs, action, reward, *ends, episode, unused)
 
     terminated |= continues & np.roll(terminated & ~acted, -1)
     leads_on = continues & ~(cut & np.roll(acted, -1))
@@ -66,8 +73,8 @@ def find_layout(sheet: Sheet, names: ColumnNames) -> Layout:
         )
     now, following = sheet.rows(rows), sheet.rows(rows + (leads_on & ~terminated)[rows])
     assert episode is not None
-    ends = terminated[rows], cut[rows]
-    return Layout(now, following, prefix, obs, action, reward, *ends, episode[rows], unused)
+    ends, left_out = (terminated[rows], cut[rows]), (unused, int(acted.sum()) - len(rows))
+    return Layout(now, following, prefix, obs, action, reward, *ends, episode[rows], *left_out)
 
 
 def _optional(sheet: Sheet, role: str, header: str | None) -> str | None:
@@ -83,15 +90,14 @@ def _observation_columns(
     twins = [name.removeprefix(NEXT) for name in free if name.startswith(NEXT)]
     if names.obs is not None:
         obs = [sheet.require(header, "data.obs") for header in names.obs]
-    elif twins:
-        obs = [name for name in free if name in twins]
-        for name in set(twins) - set(sheet.headers):
+    else:
+        for name in sorted(set(twins) - set(sheet.headers)):
             raise UsageError(
                 f"{sheet.path} has a column {NEXT}{name} but no column {name}. "
                 "Add it, or list the observation's columns in data.obs."
             )
-    else:
-        obs = [name for name in free if name != "done"]
+        obs = [name for name in free if not name.startswith(NEXT) and name != "done"]
+        obs = [name for name in obs if name in twins or sheet.filled(name).any()]
     if not obs:
         raise UsageError(f"{sheet.path} has no observation columns. List them in data.obs.")
     for header in names.categorical:
@@ -99,7 +105,13 @@ def _observation_columns(
             raise UsageError(f"data.categorical names {header}. Choose from: {listed(obs)}.")
 
     lone = [name for name in obs if name not in twins]
-    if lone and (len(lone) < len(obs) or not episode):
+    if 0 < len(lone) < len(obs):
+        paired = ",".join(name for name in obs if name in twins)
+        raise UsageError(
+            f"{sheet.path} has a column {lone[0]} but no column {NEXT}{lone[0]}.\nAdd it if it is "
+            f"part of the observation. If it is not, set 'data.obs=[{paired}]'."
+        )
+    if lone and not episode:
         raise UsageError(
             f"{sheet.path} has no column {NEXT}{lone[0]}, so it does not say where a step leads.\n"
             f"Add a {NEXT} column for each observation column, or give one row per step and name "

@@ -33,6 +33,7 @@ def logged_data(
     truncated: str | None = "auto",
     episode: str | None = "auto",
     step: str | None = "auto",
+    last_is_terminal: bool = False,
     holdout: Annotated[float, msgspec.Meta(ge=0, lt=1)] = 0.2,
 ) -> "Log | None":
     if path is None:
@@ -43,9 +44,8 @@ def logged_data(
     if actions is not None and len(set(map(label_key, actions))) < max(len(actions), 1):
         raise UsageError("data.actions must list each action once. Write data.actions=[a,b].")
     columns = None if obs is None else tuple(obs)
-    names = ColumnNames(
-        columns, tuple(categorical), action, reward, terminated, truncated, episode, step
-    )
+    roles = action, reward, terminated, truncated, episode, step
+    names = ColumnNames(columns, tuple(categorical), *roles, last_is_terminal)
     version = (file.resolve(), file.stat().st_mtime_ns, file.stat().st_size)
     return Log(_Source(file, version, names, None if actions is None else tuple(actions)), holdout)
 
@@ -81,6 +81,11 @@ class Log(Part):
         layout = _layout(self.source)
         headers = layout.now.headers
         return tuple(headers[n] for n in layout.obs), tuple(headers[n] for n in layout.unused)
+
+    @property
+    def unused_rows(self) -> int:
+        """The steps of a log that have no successor and are not terminal."""
+        return _layout(self.source).unused_rows
 
     def transitions(self, spaces: Spaces) -> Transitions:
         """The arrays are shared with other callers: do not write to them."""

@@ -21,6 +21,7 @@ class ColumnNames:
     truncated: str | None
     episode: str | None
     step: str | None
+    last_is_terminal: bool
 
 
 def plain_name(header: object) -> str:

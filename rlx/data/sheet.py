@@ -66,6 +66,17 @@ class Sheet:
     def rows(self, which: np.ndarray) -> "Sheet":
         return Sheet(self.path, self.frame.iloc[which], self.headers)
 
+    def with_blanks_filled(self, sources: dict[str, str], rows: np.ndarray) -> "Sheet":
+        """In those of the marked rows where all these columns are empty, each copies its source."""
+        blank = rows & self.frame[list(sources)].isna().all(axis=1).to_numpy()
+        if not blank.any():
+            return self
+        filled = {
+            name: self.frame[name].astype(object).mask(blank, self.frame[source]).convert_dtypes()
+            for name, source in sources.items()
+        }
+        return Sheet(self.path, self.frame.assign(**filled), self.headers)
+
     def require(self, header: str, key: str) -> str:
         """The plain name of a column that the setting `key` asks for."""
         if (name := plain_name(header)) not in self:
@@ -185,5 +196,7 @@ def _read_csv(path: Path, landmark: str) -> pd.DataFrame:
             keep_default_na=False,  # None and NA are fine labels
             na_values=[""],
             low_memory=False,
+            float_precision="round_trip",
+            dtype_backend="numpy_nullable",  # a blank row must not round long ids to floats
         )
     return frame.set_axis(header, axis=1).set_axis(frame.index + number + 2)

@@ -1,7 +1,8 @@
 """Action values from any scikit-learn regressor."""
 
-import zipfile
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
+from importlib.util import find_spec
 from typing import Any, Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from rlx.errors import UsageError, missing_extra
 from rlx.fitting.fit import Regressor
 from rlx.fitting.forest import Forest
+from rlx.fitting.model_file import check_storable, dump_models, load_models
 from rlx.fitting.per_seed import per_seed
 from rlx.interfaces import Arrays, QFunction
 from rlx.spaces import Spaces
@@ -16,7 +18,7 @@ from rlx.streams import stream_seed
 from rlx.values.inputs import NetworkInputs
 
 Actions = Literal["models", "input"]
-_TRUSTED_PACKAGES = ("sklearn", "numpy", "scipy")
+_SKOPS = "models.skops"
 # Up to this many rows, scikit-learn's cost per tree and call is most of a prediction.
 _FEW_ROWS = 256
 
@@ -71,7 +73,9 @@ class Estimator(Regressor):
         ]
         self.template.set_params(**dict.fromkeys(unseeded, stream_seed(seed, "regressor") % 2**32))
         self.inputs, self.n_actions = NetworkInputs(1, spaces, "none"), spaces.n_actions
-        self.one_model = actions == "input"
+        self.one_model, self.is_forest = actions == "input", Forest.can_hold(model)
+        if not (self.is_forest or find_spec("skops")):
+            raise missing_extra(f"Storing a {type(model).__name__}", "sklearn")
         self.targets_finite = True
         self._hold({})
 
@@ -80,12 +84,15 @@ class Estimator(Regressor):
         if not self.targets_finite:
             return
         x = self.inputs(obs[None])[0]
+        is_first = not self.models
         self._hold({})  # frees the old models first
         if self.one_model:
             self._hold({0: self._fitted(self._with_action(x, action), target)})
         else:
             taken = {a: action == a for a in np.flatnonzero(np.bincount(action)).tolist()}
             self._hold({a: self._fitted(x[rows], target[rows]) for a, rows in taken.items()})
+        if is_first and not self.is_forest:
+            check_storable(next(iter(self.models.values())))
 
     def predict(self, obs: np.ndarray) -> np.ndarray:
         x = self.inputs(obs)[0]
@@ -99,25 +106,25 @@ class Estimator(Regressor):
         return np.array([self.targets_finite])
 
     def policy_arrays(self, s: int) -> Arrays:
-        import skops.io
-
-        content = skops.io.dumps(self.models, compression=zipfile.ZIP_DEFLATED, compresslevel=1)
-        return {"models.skops": np.frombuffer(content, np.uint8)}
+        if not self.is_forest:
+            return {_SKOPS: dump_models(self.models)}
+        return {
+            f"trees.{key}.{name}": array
+            for key in self.models
+            for name, array in vars(self._forest(key)).items()
+        }
 
     def load_policy_arrays(self, s: int, arrays: Arrays) -> None:
-        import skops.io
-
-        content = arrays["models.skops"].tobytes()
-        parts = [self.template, *self.template.get_params().values()]
-        packages = {*_TRUSTED_PACKAGES, *(_package(type(part).__module__) for part in parts)}
-        types = skops.io.get_untrusted_types(data=content)
-        for name in types:
-            if _package(name) not in packages - {"builtins"}:
-                raise UsageError(
-                    f"The policy holds a {name}, which is no part of the regressor in its config. "
-                    "Restore the policy, or fit it again."
-                )
-        self._hold(skops.io.loads(content, trusted=types))
+        if _SKOPS in arrays:
+            self._hold(load_models(arrays[_SKOPS], self.template))
+            return
+        width, forests = self.inputs.size + self.one_model * self.n_actions, {}
+        for key in range(self.n_actions):
+            if f"trees.{key}.roots" in arrays:
+                stored = (arrays[f"trees.{key}.{field.name}"] for field in fields(Forest))
+                forests[key] = Forest(*stored).checked(width)
+        self._hold(forests)
+        self._forests = forests
 
     def state_dict(self) -> dict[str, Any]:
         return self.policy_arrays(0) | {"targets_finite": np.array(self.targets_finite)}
@@ -128,7 +135,7 @@ class Estimator(Regressor):
 
     def _hold(self, models: dict[int, Any]) -> None:
         self.models = models
-        self._forests: dict[int, Forest | None] = {}
+        self._forests: dict[int, Forest] = {}
 
     def _fitted(self, x: np.ndarray, target: np.ndarray) -> Any:
         import sklearn.base
@@ -138,12 +145,14 @@ class Estimator(Regressor):
         except ValueError as error:
             raise _unfit(self.template, len(x), error) from None
 
+    def _forest(self, key: int) -> Forest:
+        if key not in self._forests:
+            self._forests[key] = Forest.of(self.models[key])
+        return self._forests[key]
+
     def _predict(self, key: int, x: np.ndarray) -> np.ndarray:
-        if len(x) <= _FEW_ROWS:
-            if key not in self._forests:
-                self._forests[key] = Forest.of(self.models[key], x.shape[1])
-            if forest := self._forests[key]:
-                return forest.predict(x)
+        if self.is_forest and len(x) <= _FEW_ROWS:
+            return self._forest(key).predict(x)
         try:
             return np.ravel(self.models[key].predict(x))
         except ValueError as error:
@@ -162,7 +171,3 @@ def _unfit(model: Any, rows: int, error: ValueError) -> UsageError:
         f"value: {type(model).__name__} failed on {rows:,} rows: {cause}.\n"
         "Check its settings, and that every action has enough rows."
     )
-
-
-def _package(name: str) -> str:
-    return name.partition(".")[0]

@@ -8,6 +8,7 @@ from rlx.data.transitions import Transitions
 from rlx.fitting.per_seed import predict_rows
 from rlx.interfaces import QFunction
 from rlx.rules.targets import bootstrap
+from rlx.state import Stateful
 
 
 class Regressor(QFunction):
@@ -18,7 +19,7 @@ class Regressor(QFunction):
         """Fit Q(obs [N, D], action [N]) to target [N]."""
 
 
-class Fit(ABC):
+class Fit(Stateful, ABC):
     """One seed's value, bound to the rows that it learns from."""
 
     def __init__(self, value: QFunction, rows: Transitions, gamma: float) -> None:
@@ -35,9 +36,8 @@ class Fit(ABC):
     def learn(self, weights: np.ndarray, q_next: np.ndarray) -> None: ...
 
     def targets(self, weights: np.ndarray, q_next: np.ndarray) -> np.ndarray:
-        return bootstrap(self.rows.reward[None], self.discount[None], weights[None], q_next[None])[
-            0
-        ]
+        reward, discount = self.rows.reward[None], self.discount[None]
+        return bootstrap(reward, discount, weights[None], q_next[None])[0]
 
 
 class Regression(Fit):

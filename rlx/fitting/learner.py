@@ -1,6 +1,7 @@
 """One seed's iterations: the target rule weighs the next actions, and a fit does the rest."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -37,7 +38,7 @@ class Learner(Stateful):
                 "not keep. Use target=max, double or sarsa."
             )
         self.seed, self.value, self.make_fit, self.rule = seed, value, make_fit, rule
-        self.halves = None
+        self.halves, self.half_fits = None, list[Fit]()
         if "q_online" in rule.needs:
             self.halves = PerSeed([make_value(seeds=[stream_seed(seed, h)]) for h in "ab"])
 
@@ -68,6 +69,16 @@ class Learner(Stateful):
                 change = max(change, fit.iterate(self.weights[side], q_next[side]))
         mean = (self.weights * self.fit.q_next).sum() / len(q_next)
         return mean, change, (self.weights != before).any(axis=1).mean()
+
+    def progress(self) -> dict[str, Any]:
+        """What the iterations on the bound rows have built up, beyond the values."""
+        fits = {str(i): fit.state_dict() for i, fit in enumerate((self.fit, *self.half_fits))}
+        return fits | {"weights": self.weights.copy()}
+
+    def load_progress(self, state: Mapping[str, Any]) -> None:
+        self.weights = state["weights"].copy()
+        for i, fit in enumerate((self.fit, *self.half_fits)):
+            fit.load_state_dict(state.get(str(i), {}))
 
     def _crossed_values(self) -> tuple[np.ndarray, np.ndarray]:
         own, other = np.empty_like(self.weights), np.empty_like(self.weights)

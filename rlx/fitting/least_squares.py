@@ -1,6 +1,6 @@
 """Least-squares fits of linear values. Rows go by in pieces, and sparse features stay sparse."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -103,6 +103,23 @@ class LeastSquaresTD(_LinearFit):
                 self.matrix -= self.cross(self.features(piece), self._following(piece, change))
         self.shares = shares
         self.solve(self.matrix, self.vector)
+
+    def state_dict(self) -> dict[str, Any]:
+        """The matrix is a running sum, whose rounding a fresh build would not repeat."""
+        if self.shares is None or self.lam:
+            return {}
+        held = self.matrix
+        matrix = [held] if self.dense else [held.data, held.indices, held.indptr]
+        arrays = {"shares": self.shares, "vector": self.vector}
+        arrays |= {f"matrix.{i}": array for i, array in enumerate(matrix)}
+        return {name: array.copy() for name, array in arrays.items()}
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        if state:
+            self.shares, self.vector = state["shares"].copy(), state["vector"].copy()
+            matrix = tuple(state[f"matrix.{i}"].copy() for i in range(1 if self.dense else 3))
+            shape = (len(self.vector),) * 2
+            self.matrix = matrix[0] if self.dense else scipy.sparse.csr_array(matrix, shape)
 
     def _build(self, shares: np.ndarray) -> None:
         rows = self.rows

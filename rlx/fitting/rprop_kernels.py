@@ -28,9 +28,9 @@ def layer(parameters: np.ndarray, widths: np.ndarray, index: int) -> np.ndarray:
 
 @kernel
 def in_blocks(inputs: np.ndarray, action: np.ndarray, width: int) -> np.ndarray:
-    """[blocks, width + 1, rows]: each row's inputs, its action one-hot, and the constant."""
+    """[blocks, width + 1, rows]: each row's inputs, its action as +1 among -1s, and a 1."""
     rows = min(len(inputs), BLOCK)
-    blocks = np.zeros((-(-len(inputs) // rows), width + 1, rows), np.float32)
+    blocks = np.full((-(-len(inputs) // rows), width + 1, rows), -1, np.float32)
     for n in range(len(inputs)):
         k, b = divmod(n, rows)
         for i in range(inputs.shape[1]):

@@ -41,7 +41,7 @@ def sigmoid_net(
 
 
 class SigmoidNet(Regressor):
-    """Continuous inputs are standardised over the batch. The action is one-hot."""
+    """Continuous inputs are standardised over the batch. Each action has an input of its own."""
 
     stateful = ("inputs", "parameters", "bounds", "fits")
     group_size = 1

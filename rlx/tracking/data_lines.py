@@ -57,6 +57,11 @@ def _notes(coverages: Sequence[Coverage]) -> list[str]:
         notes.append(f"No row takes {listed(absent)}, so a policy fitted to these never will.")
     if not all(coverage.terminals for coverage in coverages):
         notes.append("No row is terminal: every episode counts as cut short, not as finished.")
+    if unused := coverages[0].unused_rows:
+        notes.append(
+            f"{unused:,} steps have no next row and are not terminal, so their rewards are left "
+            "out. If an episode's last row ends it for good, set data.last_is_terminal=true."
+        )
     if dead_ends := max(coverage.dead_ends or 0 for coverage in coverages):
         notes.append(
             f"{dead_ends:,} rows lead to states in which no row acts: a guess values them."

@@ -26,7 +26,7 @@ def estimate(agent: Agent, task: NoEnv, iterations: int) -> Arrays:
         Trainer(second, None).iterate(iterations)
         values = (predict_rows(second.value, obs, n_seeds) for obs in (rows.obs, rows.next_obs))
         residuals = [
-            bellman_residual(rows, q, q_next, agent.gamma)
+            bellman_residual(rows, q, q_next, agent.gamma, on_policy=agent.predicts)
             for q, q_next in zip(*values, strict=True)
         ]
         estimates["held_out_residual"] = np.array(residuals)

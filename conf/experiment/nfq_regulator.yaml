@@ -1,0 +1,8 @@
+# @package _global_
+# NFQ with hint-to-goal, on a batch that grows by one greedy episode a fit (Riedmiller 2005).
+defaults:
+  - override /env: cartpole_regulator
+  - override /agent: nfq
+
+seeds: 10
+trainer: {eval_every: 500, eval_episodes: 20}
