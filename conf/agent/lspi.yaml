@@ -2,3 +2,4 @@
 # Least-squares policy iteration (Lagoudakis & Parr 2003).
 defaults:
   - override /family: lspi
+  - override /features: smooth

@@ -4,3 +4,4 @@ defaults:
   - override /family: lstd
   - override /target: sarsa
   - override /traces: accumulating
+  - override /features: smooth

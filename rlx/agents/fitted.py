@@ -31,7 +31,7 @@ class FittedAgent(Agent):
     With `fit_every` the batch grows: the agent explores, and fits again at that period.
     """
 
-    stateful = ("value", "recorder", "exploration", "updates", "latest")
+    stateful = ("value", "recorder", "rule", "exploration", "updates", "latest")
     iterates = True
     value: Supported
 
@@ -59,16 +59,18 @@ class FittedAgent(Agent):
         self.gamma, self.tolerance, self.fit_every, self.fits = gamma, tolerance, fit_every, fits
         self.interacts, self.predicts = bool(fit_every or not data), "action" in target.needs
         self.hints = hints.checked(env.spaces)
+        self.rule = target
         self.logged = data.transitions(env.spaces) if data else None
 
         values = [make_value(seeds=[seed]) for seed in seeds]
         make_fit, ignored = choose_method(method, values[0], gamma, ridge, traces)
+        make_regression, _ = choose_method("regression", values[0], gamma, ridge, NoTraces())
         self.learners = [
-            Learner(seed, value, make_value, make_fit, target)
+            Learner(seed, value, make_value, make_fit, make_regression, target)
             for seed, value in zip(seeds, values, strict=True)
         ]
-        by_state = separates_states(values[0], env.spaces)
-        self.value = Supported(PerSeed(values), len(seeds), env.spaces, by_state)
+        self.by_state = separates_states(values[0], env.spaces)
+        self.value = Supported(PerSeed(values), len(seeds), env.spaces, self.by_state)
         self.recorder = Recorder(len(seeds), env.num_envs, env.spaces)
         explores = fit_every and make_exploration
         self.exploration = explores() if explores else EpsilonGreedy(seeds, 1.0)
@@ -83,6 +85,7 @@ class FittedAgent(Agent):
         q = np.zeros(mask.shape)
         if self.updates.any():
             q = np.where(self.updates[:, None, None] > 0, self.value.predict(obs), q)
+        self.exploration.see(obs)
         return self.exploration.choose(q, mask, step)
 
     def observe(self, transition: Transition, step: int, active: np.ndarray) -> None:
@@ -143,7 +146,7 @@ class FittedAgent(Agent):
     def _bind(self, s: int) -> None:
         self._bound_at[s], batch = self.recorder.counts[s], self._batch(s)
         batch = replace(batch, next_mask=self.value.restrict(s, batch))
-        self.learners[s].bind(self.hints.added_to(batch, self.seeds[s]))
+        self.learners[s].bind(self.hints.added_to(batch, self.seeds[s]), self.by_state)
 
     def _batch(self, s: int) -> Transitions:
         if not self.recorder.counts[s]:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rlx.data.transitions import Transitions, row_numbers
+from rlx.data.transitions import Transitions
 from rlx.rules.greedy import greedy_weights
 from rlx.rules.targets import bootstrap
 from rlx.spaces import Spaces
@@ -73,7 +73,7 @@ class FittedEvaluation:
         from scipy.spatial import KDTree
 
         rows = self.rows
-        cell = row_numbers(np.column_stack([rows.obs, rows.action.astype(np.float32)]))
+        cell = rows.pair_numbers()
         _, example, sizes = np.unique(cell, return_index=True, return_counts=True)
         to_rows = csr_array((1 / sizes[cell], (cell, np.arange(len(rows)))))
 

@@ -196,7 +196,6 @@ def _read_csv(path: Path, landmark: str) -> pd.DataFrame:
             keep_default_na=False,  # None and NA are fine labels
             na_values=[""],
             low_memory=False,
-            float_precision="round_trip",
             dtype_backend="numpy_nullable",  # a blank row must not round long ids to floats
         )
     return frame.set_axis(header, axis=1).set_axis(frame.index + number + 2)

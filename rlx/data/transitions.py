@@ -53,6 +53,10 @@ class Transitions:
         lengths = np.diff(self.starts, append=len(self))
         return np.arange(len(self)) - np.repeat(self.starts, lengths)
 
+    def pair_numbers(self) -> np.ndarray:
+        """Numbers from zero, the same for rows that share their observation and action."""
+        return row_numbers(np.column_stack([self.obs, self.action.astype(np.float32)]))
+
     def discount(self, gamma: float) -> np.ndarray:
         return np.where(self.terminated, 0.0, gamma)
 
@@ -120,7 +124,7 @@ class Recorder(Stateful):
         )
 
     def state_dict(self) -> dict[str, Any]:
-        return super().state_dict() | {"steps": self.steps[:, :, : self.counts.max()].copy()}
+        return super().state_dict() | {"steps": self.steps[:, :, : self.counts.max()]}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         super().load_state_dict(state)

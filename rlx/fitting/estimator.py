@@ -124,7 +124,7 @@ class Estimator(Regressor):
                 stored = (arrays[f"trees.{key}.{field.name}"] for field in fields(Forest))
                 forests[key] = Forest(*stored).checked(width)
         self._hold(forests)
-        self._forests = forests
+        self._forests.update(forests)
 
     def state_dict(self) -> dict[str, Any]:
         return self.policy_arrays(0) | {"targets_finite": np.array(self.targets_finite)}

@@ -19,7 +19,7 @@ class Learner(Stateful):
     """Under `target=double` two more values each learn from half of the rows.
 
     In its own rows a half evaluates the action that the other half picks, so that the errors in
-    choosing and in evaluating come from different data. `value` learns from both halves' targets.
+    choosing and in evaluating come from different data. `value` is regressed on their targets.
     """
 
     stateful = ("halves",)
@@ -30,6 +30,7 @@ class Learner(Stateful):
         value: QFunction,
         make_value: Callable[..., QFunction],
         make_fit: Callable[..., Fit],
+        make_regression: Callable[..., Fit],
         rule: TargetRule,
     ) -> None:
         if rule.needs - {"q_online", "action"}:
@@ -38,19 +39,20 @@ class Learner(Stateful):
                 "not keep. Use target=max, double or sarsa."
             )
         self.seed, self.value, self.make_fit, self.rule = seed, value, make_fit, rule
+        self.make_regression = make_regression
         self.halves, self.half_fits = None, list[Fit]()
         if "q_online" in rule.needs:
             self.halves = PerSeed([make_value(seeds=[stream_seed(seed, h)]) for h in "ab"])
 
-    def bind(self, rows: Transitions) -> None:
-        """Learn from these rows from now on."""
+    def bind(self, rows: Transitions, by_state: bool) -> None:
+        """Learn from these rows from now on. `by_state` values learn nothing across states."""
         self.next_action = np.roll(rows.action, -1)
         if "action" in self.rule.needs:
             rows = self._with_next_action(rows)
-        self.fit = self.make_fit(self.value, rows)
+        self.fit = (self.make_regression if self.halves else self.make_fit)(self.value, rows)
         self.weights = np.zeros(rows.next_mask.shape)
         if self.halves is not None:
-            self.sides = _halve(rows, self.seed)
+            self.sides = _halve(rows, self.seed, by_state)
             pairs = zip(self.halves.members, self.sides, strict=True)
             self.half_fits = [self.make_fit(half, rows.take(side)) for half, side in pairs]
 
@@ -73,7 +75,7 @@ class Learner(Stateful):
     def progress(self) -> dict[str, Any]:
         """What the iterations on the bound rows have built up, beyond the values."""
         fits = {str(i): fit.state_dict() for i, fit in enumerate((self.fit, *self.half_fits))}
-        return fits | {"weights": self.weights.copy()}
+        return fits | {"weights": self.weights}
 
     def load_progress(self, state: Mapping[str, Any]) -> None:
         self.weights = state["weights"].copy()
@@ -99,10 +101,15 @@ class Learner(Stateful):
         return rows.take(known)
 
 
-def _halve(rows: Transitions, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Rows pair up and split at random. A row's side stays the same as the batch grows."""
-    if len(rows) == 1:
-        return np.ones(1, bool), np.ones(1, bool)
-    coins = generator(seed, "halves").random((len(rows) + 1) // 2) < 0.5
-    first = np.column_stack([coins, ~coins]).ravel()[: len(rows)]
-    return first, ~first
+def _halve(rows: Transitions, seed: int, by_state: bool) -> tuple[np.ndarray, np.ndarray]:
+    """Like rows pair up and split at random, so that neither half lacks an action that `rows` has.
+
+    A row with no like is in both. Otherwise its side stays the same as the batch grows.
+    """
+    kind = rows.pair_numbers() if by_state else rows.action
+    order, sizes = np.argsort(kind, kind="stable"), np.bincount(kind)
+    is_second = (np.arange(len(rows)) - (np.cumsum(sizes) - sizes)[kind[order]]) % 2 == 1
+    side = generator(seed, "halves").random(len(rows)) < 0.5
+    side[order[is_second]] = ~side[np.roll(order, 1)[is_second]]
+    alone = sizes[kind] == 1
+    return side | alone, ~side | alone

@@ -91,6 +91,7 @@ class LeastSquaresTD(_LinearFit):
     ) -> None:
         super().__init__(value, rows, gamma, ridge)
         self.lam = lam
+        self.matrix: Any = 0
         self.shares: np.ndarray | None = None  # the discounted weights that `matrix` holds
 
     def learn(self, weights: np.ndarray, q_next: np.ndarray) -> None:
@@ -111,8 +112,7 @@ class LeastSquaresTD(_LinearFit):
         held = self.matrix
         matrix = [held] if self.dense else [held.data, held.indices, held.indptr]
         arrays = {"shares": self.shares, "vector": self.vector}
-        arrays |= {f"matrix.{i}": array for i, array in enumerate(matrix)}
-        return {name: array.copy() for name, array in arrays.items()}
+        return arrays | {f"matrix.{i}": array for i, array in enumerate(matrix)}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         if state:
@@ -125,7 +125,7 @@ class LeastSquaresTD(_LinearFit):
         rows = self.rows
         taken = shares[np.arange(len(rows)), np.roll(rows.action, -1)]
         decay = np.roll(self.lam * taken * ~rows.ended, 1)
-        self.matrix: Any = 0
+        self.matrix = 0
         self.vector = np.zeros(len(self.weights))
         trace = scipy.sparse.csr_array((1, len(self.weights)))
         for piece in self.pieces(np.arange(len(rows))):

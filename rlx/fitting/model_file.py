@@ -7,14 +7,24 @@ import numpy as np
 
 from rlx.errors import UsageError
 
-# What fitted regressors hold beyond skops's own list. Each is inert data: never add a function,
-# or a whole package, since a file could then have it called.
-_TRUSTED_TYPES = frozenset(
-    {
-        "numpy.dtype",
-        "sklearn.tree._tree.Tree",
-    }
-)
+# What fitted regressors hold beyond skops's own list. A file can have any of these called, so never
+# trust a whole package: NumPy alone has functions that run source code.
+_TRUSTED_NAMES = {
+    "scipy._lib.array_api_compat.numpy._aliases": "asarray",
+    "scipy.interpolate._bsplines": "BSpline",
+    "sklearn._loss.loss": "HalfTweedieLoss HalfTweedieLossIdentity",
+    "sklearn.ensemble._hist_gradient_boosting.predictor": "TreePredictor",
+    "sklearn.gaussian_process.kernels": "ConstantKernel DotProduct ExpSineSquared Exponentiation "
+    "Matern Product RBF RationalQuadratic Sum WhiteKernel",
+    "sklearn.metrics._dist_metrics": "ChebyshevDistance64 EuclideanDistance64 ManhattanDistance64 "
+    "MinkowskiDistance64",
+    "sklearn.neighbors._ball_tree": "BallTree",
+    "sklearn.neighbors._kd_tree": "KDTree",
+    "sklearn.neural_network._stochastic_optimizers": "AdamOptimizer SGDOptimizer",
+    "sklearn.tree._tree": "Tree",
+    "sklearn.utils._bunch": "Bunch",
+}
+_TRUSTED_TYPES = {f"{at}.{name}" for at, names in _TRUSTED_NAMES.items() for name in names.split()}
 _LIBRARIES = {"builtins", "numpy", "scipy", "sklearn"}
 
 

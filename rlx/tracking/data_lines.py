@@ -54,7 +54,9 @@ def _notes(coverages: Sequence[Coverage]) -> list[str]:
     notes = []
     absent = [a for a in coverages[0].actions if not all(c.actions[a] for c in coverages)]
     if absent:
-        notes.append(f"No row takes {listed(absent)}, so a policy fitted to these never will.")
+        notes.append(
+            f"No row takes {listed(absent)}, so a policy fitted to these alone never will."
+        )
     if not all(coverage.terminals for coverage in coverages):
         notes.append("No row is terminal: every episode counts as cut short, not as finished.")
     if unused := coverages[0].unused_rows:

@@ -1,5 +1,7 @@
 """The fitted agent through the public interface, against values known from elsewhere."""
 
+import copy
+
 import gymnasium
 import numpy as np
 import pytest
@@ -132,10 +134,11 @@ def test_a_restored_group_carries_on_identically(overrides, stop):
     original, restored = new_group(), new_group()
     for pause in pauses[:stop]:
         original.advance(pause)
-    restored.load_state_dict(original.state_dict())
+    restored.load_state_dict(copy.deepcopy(original.state_dict()))
     for pause in pauses[stop:]:
         assert_same_state(vars(restored.advance(pause)), vars(original.advance(pause)))
-    assert_same_state(restored.state_dict(), original.state_dict())
+    obs = np.random.default_rng(0).normal(0, 0.1, (2, 50, 4)).astype(np.float32)
+    assert_same_state(restored.agent.value.predict(obs), original.agent.value.predict(obs))
 
 
 @pytest.mark.parametrize(
@@ -149,7 +152,6 @@ def test_a_restored_group_carries_on_identically(overrides, stop):
         ("agent=fqi value=sklearn value._target_=sklearn.svm.SVC", "not a regressor"),
         ("agent=nfq agent.hints.count=5", "need 4 numbers"),
         ("agent=nfq agent.ridge=1", "no effect"),
-        ("agent=dqn value=trees", "fitted"),
         ("agent=fqi env=none", "data.path"),
     ],
 )

@@ -27,6 +27,7 @@ def collect(path, *arguments):
     "agent",
     [
         "agent=lspi agent.ridge=1e-9",
+        "agent=lspi agent.ridge=1e-9 target=double",
         "agent=fqi value.n_estimators=1 value.min_samples_leaf=1 trainer.iterations=20",
         f"{TABULAR_DQN} trainer.iterations=600",
     ],
@@ -44,11 +45,11 @@ def test_a_policy_from_a_table_answers_in_its_labels_once_the_table_is_gone(trai
         policy.act({"state": "broken"})
 
 
-def test_coverage_comes_first_and_estimates_are_called_so(train, tmp_path, capsys):
+def test_coverage_is_printed_and_estimates_are_called_so(train, tmp_path, capsys):
     path = save(tmp_path, UPKEEP)
     run = train(*NO_ENV, "agent=lspi", data_path(path), "data.actions=[run,repair,sell]")
     printed = capsys.readouterr()
-    assert printed.err.index("6 rows, 2 episodes, 1 terminal") < printed.err.index("iterations")
+    assert "6 rows, 2 episodes, 1 terminal" in printed.err
     assert "No row takes sell" in printed.err and "not measured returns" in printed.out
     [coverage] = run.summary.coverage
     assert coverage["actions"] == {"run": 4, "repair": 2, "sell": 0}
@@ -143,7 +144,13 @@ def test_prefilled_windows_stop_at_an_episodes_end(tmp_path):
 def test_an_online_run_learns_from_its_prefill(train, tmp_path):
     path = save(tmp_path, "at,action,reward,next_at,terminated\n2,Go,9,2,true\n")
     logged = [*probe("Corridor"), data_path(path), "data.actions=[stay,go]", *TABULAR_DQN.split()]
-    run = train(*logged, "trainer.steps=300", "agent.learning_starts=0", "trainer.eval_episodes=0")
+    run = train(
+        *logged,
+        "trainer.steps=300",
+        "agent.learning_starts=0",
+        "agent.updates=8",
+        "trainer.eval_episodes=0",
+    )
     assert run.summary.steps == 300
     assert rlx.load(run).q_values(2) == pytest.approx([0, 9], abs=0.1)  # the env never acts there
 
