@@ -22,7 +22,20 @@ event.register("numba:compiler_lock", _compiler_clock)
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use. Indices are not checked: validate them beforehand."""
-    dispatcher: Any = numba.njit(error_model="numpy", forceinline=True)(function)
+    return _compiled(function, allocates=True)
+
+
+def lean_kernel(function: Function) -> Function:
+    """A kernel that neither makes nor returns an array, so that none needs a reference count.
+
+    That halves the cost of calling it from Python.
+    """
+    return _compiled(function, allocates=False)
+
+
+def _compiled(function: Function, allocates: bool) -> Function:
+    options: dict[str, Any] = {"error_model": "numpy", "forceinline": True, "_nrt": allocates}
+    dispatcher: Any = numba.njit(**options)(function)
     dispatcher._cache = _SharedCache(function)
     return cast(Function, dispatcher)
 

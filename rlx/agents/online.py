@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from rlx.agents.aims import Aim
-from rlx.agents.fused_step import count_updates, fuse, note_ends
+from rlx.agents.fused_step import FusedStep, can_fuse
 from rlx.agents.returns import Returns
 from rlx.interfaces import Agent, Approximator, Arrays, Task, Transition
-from rlx.kernels import kernel
+from rlx.kernels import lean_kernel
 from rlx.replay.memory import Replay
 from rlx.replay.n_step import NStep
 from rlx.replay.rows import empty_batch
@@ -49,13 +49,16 @@ class OnlineAgent(Agent):
         # SARSA takes the action that it bootstrapped from, unless a new episode has begun.
         self.plans_ahead, self.planned = "action" in aim.needs, np.zeros(shape, np.int64)
         self.fresh, self.any_fresh = np.ones(len(seeds), bool), True
-        shared = (self.gamma, self.updates, self.fresh, self.ratio, self.planned)
-        self.fused = None if returns else fuse(value, aim, loss, traces, shared)
+        self.fused = FusedStep(self) if not returns and can_fuse(value, aim, loss) else None
 
     def act(self, obs: np.ndarray, mask: np.ndarray, step: int) -> np.ndarray:
         if not self.plans_ahead:
+            if self.fused:
+                return self.fused.choose(obs, mask, step)
             return self.aim.choose(self.learner, obs, mask, step, self.ratio)
-        if self.any_fresh:
+        if self.any_fresh and self.fused:
+            self.fused.choose(obs, mask, step)
+        elif self.any_fresh:
             # The other seeds get their draws back: a result must not depend on its neighbours.
             before = self.aim.random.copy()
             action = self.aim.choose(self.learner, obs, mask, step, self.ratio)
@@ -64,11 +67,11 @@ class OnlineAgent(Agent):
 
     def observe(self, transition: Transition, step: int, active: np.ndarray) -> None:
         if self.fused:
-            self.any_fresh = self.fused(transition, step, active)
+            self.any_fresh = self.fused.observe(transition, step, active)
             return
         t, returns = transition, self.returns
         self.learner.observe(t.obs, active)
-        self.any_fresh = note_ends(t.terminated, t.ended, self.gamma, self.discount, self.fresh)
+        self.any_fresh = _note_ends(t.terminated, t.ended, self.gamma, self.discount, self.fresh)
         if returns is not None:
             returns.push(t, self.ratio, active)
             if not returns.rounds and self.aim.needs <= {"behaviour"}:  # nothing is drawn below
@@ -138,7 +141,7 @@ class OnlineAgent(Agent):
         if self.learner.counts_visits:
             # Counting a visit by its weight makes sample averages weighted importance sampling.
             self.learner.count_visits(at_actions(q, action, weight * active[:, None]))
-        count_updates(self.updates, active)
+        _count_updates(self.updates, active)
         return q, *self.loss(q, action, target, weight)
 
 
@@ -164,7 +167,25 @@ class DynaAgent(OnlineAgent):
             self.model.note_errors(slots, error, batch.filled)
 
 
-@kernel
+@lean_kernel
+def _note_ends(
+    terminated: np.ndarray, ended: np.ndarray, gamma: float, discount: np.ndarray, fresh: np.ndarray
+) -> bool:
+    """Fill in the bootstrap's discount and which seeds begin an episode; return if any does."""
+    any_fresh = False
+    for s in range(len(fresh)):
+        discount[s, 0], fresh[s] = 0.0 if terminated[s, 0] else gamma, ended[s, 0]
+        any_fresh |= fresh[s]
+    return any_fresh
+
+
+@lean_kernel
+def _count_updates(updates: np.ndarray, active: np.ndarray) -> None:
+    for s in range(len(updates)):
+        updates[s] += active[s]
+
+
+@lean_kernel
 def _take_where(
     which: np.ndarray, new: np.ndarray, action: np.ndarray, before: np.ndarray, random: np.ndarray
 ) -> None:

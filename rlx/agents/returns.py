@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from rlx.interfaces import Transition
-from rlx.kernels import kernel
+from rlx.kernels import kernel, lean_kernel
 from rlx.state import Stateful
 
 _REWARD, _RATIO = range(2)
@@ -78,7 +78,7 @@ class Returns(Stateful):
             yield self.due_obs[k], self.due_action[k], terms[0], terms[1], terms[2], self.due[k]
 
 
-@kernel
+@lean_kernel
 def _push(
     held_obs: np.ndarray,
     held_action: np.ndarray,

@@ -9,7 +9,7 @@ import numpy as np
 from rlx.envs.compiled import CompiledTask, Dynamics, uniform_starts
 from rlx.errors import UsageError
 from rlx.interfaces import Task
-from rlx.kernels import kernel
+from rlx.kernels import kernel, lean_kernel
 from rlx.settings import Count, Natural
 from rlx.spaces import Field, Spaces
 from rlx.streams import between
@@ -82,7 +82,7 @@ def _advance_cart_pole(
 _LEFT_WALL, _RIGHT_WALL, _GOAL, _TOP_SPEED = -1.2, 0.6, 0.5, 0.07
 
 
-@kernel
+@lean_kernel
 def _advance_mountain_car(
     state: np.ndarray,
     action: np.ndarray,
@@ -107,7 +107,7 @@ def _advance_mountain_car(
             terminated[s, e] = position >= _GOAL and velocity >= 0.0
 
 
-@kernel
+@lean_kernel
 def _restart_mountain_car(
     state: np.ndarray, which: np.ndarray, random: np.ndarray, obs: np.ndarray
 ) -> None:

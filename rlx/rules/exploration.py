@@ -76,11 +76,17 @@ def epsilon_greedy_actions(
     action = np.empty(q.shape[:2], np.int64)
     for s in range(q.shape[0]):
         for b in range(q.shape[1]):
-            if uniform(random, s) < epsilon:
-                action[s, b] = random_action(mask, s, b, random)
-            else:
-                action[s, b] = greedy_action(q, mask, s, b, random)
+            action[s, b] = epsilon_greedy_action(q, mask, s, b, epsilon, random)
     return action
+
+
+@kernel
+def epsilon_greedy_action(
+    q: np.ndarray, mask: np.ndarray, s: int, b: int, epsilon: float, random: np.ndarray
+) -> int:
+    if uniform(random, s) < epsilon:
+        return random_action(mask, s, b, random)
+    return greedy_action(q, mask, s, b, random)
 
 
 @kernel

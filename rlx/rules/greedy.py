@@ -43,13 +43,13 @@ def random_action(mask: np.ndarray, s: int, b: int, random: np.ndarray) -> int:
 def greedy_action(q: np.ndarray, mask: np.ndarray, s: int, b: int, random: np.ndarray) -> int:
     """One of the best legal actions; any legal one if the values have diverged to NaN."""
     best, ties = best_value(q, mask, s, b)
-    skip = integer(random, s, ties) if ties > 1 else 0
-    for a in range(q.shape[2]):
-        if mask[s, b, a] and q[s, b, a] == best:
-            if skip == 0:
-                return a
-            skip -= 1
-    return random_action(mask, s, b, random)
+    if not ties:
+        return random_action(mask, s, b, random)
+    skip, action = integer(random, s, ties) if ties > 1 else 0, 0
+    for a in range(q.shape[2]):  # counts those before the chosen one, again without a branch
+        skip -= mask[s, b, a] & (q[s, b, a] == best)
+        action += skip >= 0
+    return action
 
 
 @kernel

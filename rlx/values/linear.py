@@ -9,7 +9,7 @@ import numpy as np
 
 from rlx.errors import UsageError
 from rlx.interfaces import Approximator, Arrays
-from rlx.kernels import kernel
+from rlx.kernels import kernel, lean_kernel
 from rlx.spaces import Spaces
 from rlx.values.features.base import MAX_SPARSE_FEATURES, Features
 from rlx.values.features.discrete import OneHot, count_states, state_number
@@ -192,14 +192,21 @@ def weighted_sums(matrix: np.ndarray, positions: np.ndarray, values: np.ndarray)
     for s in range(positions.shape[0]):
         for b in range(positions.shape[1]):
             for a in range(matrix.shape[2]):
-                total = 0.0
-                for k in range(positions.shape[2]):
-                    total += values[s, b, k] * matrix[s, positions[s, b, k], a]
-                q[s, b, a] = total
+                q[s, b, a] = weighted_sum(matrix, positions, values, s, b, a)
     return q
 
 
 @kernel
+def weighted_sum(
+    matrix: np.ndarray, positions: np.ndarray, values: np.ndarray, s: int, b: int, a: int
+) -> float:
+    total = 0.0
+    for k in range(positions.shape[2]):
+        total += values[s, b, k] * matrix[s, positions[s, b, k], a]
+    return total
+
+
+@lean_kernel
 def add_gradient(
     total: np.ndarray,
     positions: np.ndarray,

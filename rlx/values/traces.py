@@ -8,7 +8,7 @@ import numpy as np
 
 from rlx.errors import UsageError
 from rlx.interfaces import Approximator, Part
-from rlx.kernels import kernel
+from rlx.kernels import kernel, lean_kernel
 from rlx.settings import NonNegative, Probability
 from rlx.state import Stateful
 from rlx.values.encodings import Encoded, StateValues
@@ -189,7 +189,7 @@ def _fade(
     return n
 
 
-@kernel
+@lean_kernel
 def follow_traces(
     weights: np.ndarray,
     outputs: int,

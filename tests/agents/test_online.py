@@ -303,9 +303,13 @@ def test_what_does_not_combine_is_refused_with_the_reason(settings, reason):
         trainer_for(TASK, **settings)
 
 
+@pytest.mark.parametrize("value", [{"initial": 0.7}, DENSE], ids=["table", "dense"])
 @pytest.mark.parametrize("name", ["q", "sarsa", "watkins", "true online"])
-def test_the_fused_step_equals_the_general_one(name):
-    fused, general = (trainer_for(TASK, range(3), **VARIANTS[name]) for _ in range(2))
+def test_the_fused_step_equals_the_general_one(name, value):
+    settings = VARIANTS[name] | {"value": value}
+    if name == "watkins":
+        settings["traces"] = Traces("auto", 0.8, 1e-3)
+    fused, general = (trainer_for(TASK, range(3), **settings) for _ in range(2))
     assert fused.agent.fused
     general.agent.fused = None
     for trainer in (fused, general):

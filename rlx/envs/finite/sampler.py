@@ -3,7 +3,7 @@
 import numpy as np
 
 from rlx.envs.batched import BatchedEnvs
-from rlx.kernels import kernel
+from rlx.kernels import lean_kernel
 from rlx.mdp.model import Model
 from rlx.streams import normal, uniform
 
@@ -56,7 +56,7 @@ class FiniteEnvs(BatchedEnvs):
         )
 
 
-@kernel
+@lean_kernel
 def _advance(
     first: np.ndarray,
     chance: np.ndarray,
@@ -96,7 +96,7 @@ def _advance(
                 next_mask[s, e, a] = offered[now, a]
 
 
-@kernel
+@lean_kernel
 def _restart(
     starts: np.ndarray,
     thresholds: np.ndarray,
