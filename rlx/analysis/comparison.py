@@ -16,11 +16,13 @@ from rlx.analysis.discovery import find_runs
 from rlx.analysis.intervals import Estimate
 from rlx.analysis.statistics import FEWEST_SEEDS
 from rlx.analysis.variants import Variant, group_runs, grouped, mixed_sources
+from rlx.envs.atari_scores import RANDOM_AND_HUMAN
 from rlx.errors import UsageError, suggest
 from rlx.tracking.wandb_logger import PRUNED
 
 Best = Literal["highest", "lowest"]
 SCORES = {"final": "final score", "area": "area"}  # the two of an entry, with their names
+_ATARI = "rlx.envs.atari.AtariTask"
 # What is scored when no run was evaluated: the first of these that was recorded.
 _STAND_INS = ("estimate/fqe_return", "learner/v_rmse", TRAIN_RETURN, "learner/residual")
 
@@ -56,6 +58,16 @@ class Entry:
     final: Scores
     area: Scores
     capped: Scores  # the share of a seed's final evaluation episodes that a time limit ended
+
+    def human_normalised(self, kind: str) -> Scores:
+        """An Atari game's returns, with random play at 0 and a human at 1. Otherwise empty."""
+        scores, settings = getattr(self, kind), self.variant.settings
+        game = str(settings.get("env.game")) if settings.get("env._target_") == _ATARI else ""
+        if game not in RANDOM_AND_HUMAN or scores.metric not in (EVAL_RETURN, TRAIN_RETURN):
+            return Scores(scores.metric, {})
+        random, human = RANDOM_AND_HUMAN[game]
+        scaled = {seed: (x - random) / (human - random) for seed, x in scores.by_seed.items()}
+        return Scores(scores.metric, scaled)
 
     @cached_property
     def notes(self) -> list[str]:

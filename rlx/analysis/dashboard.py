@@ -10,7 +10,7 @@ from wandb_workspaces.utils.validators import validate_no_emoji
 
 from rlx.analysis.charts import spans_decades
 from rlx.analysis.discovery import Run
-from rlx.analysis.variants import Variant, group_runs
+from rlx.analysis.variants import NAMING_KEYS, Variant, group_runs
 from rlx.errors import UsageError
 from rlx.pictures import PICTURES_FOLDER
 from rlx.tracking.metrics import ITERATION_AXIS, STEP_AXIS
@@ -59,7 +59,7 @@ def build_workspace(
 
 def _logged_factors(variants: Sequence[Variant], configs: Sequence[dict[str, Any]]) -> list[str]:
     """The config keys that set the variants apart, those of the env first."""
-    keys = ["env", "env.id"][: 1 + all(config.get("env") == "gym" for config in configs)]
+    keys = ["env", *(NAMING_KEYS[c["env"]] for c in configs if c["env"] in NAMING_KEYS)]
     keys += [key for v in variants for key in v.env_factors]
     keys += [key for v in variants for key in v.factors]
     return [key for key in dict.fromkeys(keys) if len({str(c.get(key)) for c in configs}) > 1]
@@ -70,7 +70,11 @@ def _grouping(factors: Sequence[str], configs: Sequence[dict[str, Any]]) -> list
     distinct = {tuple(str(config.get(key)) for key in factors) for config in configs}
     if 0 < len(factors) <= _MOST_GROUP_LEVELS and len(distinct) == len(configs):
         return [workspaces.Config(_accessor(key)) for key in factors]
-    envs = [workspaces.Config(_accessor(key)) for key in factors if key in ("env", "env.id")]
+    envs = [
+        workspaces.Config(_accessor(key))
+        for key in factors
+        if key in ("env", *NAMING_KEYS.values())
+    ]
     return [*envs, workspaces.Metric("Group")]
 
 

@@ -1,6 +1,7 @@
 """Reading a run's CSV files, as it wrote them or as a spreadsheet has saved them again."""
 
 import csv
+import re
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,8 @@ def read_table(directory: Path, name: str, is_complete: bool) -> np.ndarray | No
     except UnicodeDecodeError:
         raise UsageError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
     except (ValueError, csv.Error) as error:
-        cause = str(error).rstrip(".")
+        # NumPy's count of rows leaves out the header and blank lines, and so would mislead.
+        cause = re.sub(r"at row \d+, column", "in column", str(error).rstrip("."))
         raise UsageError(
             f"{path} is damaged: {cause}. It needs a header and then rows of plain numbers; "
             "restore it or run again."

@@ -92,10 +92,14 @@ def identity(variant: Variant) -> dict[str, Any]:
 
 def result_rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
     factors = dict.fromkeys(key for variant in comparison.variants for key in variant.factors)
+    has_games = any(entry.human_normalised("final") for entry in comparison.entries)
     for entry in comparison.entries:
         row = dict.fromkeys(["env", "variant", *factors]) | identity(entry.variant)
         row |= {"seeds": len(entry.final.by_seed), "diverged": len(entry.variant.diverged)}
-        for name, estimate in estimates(comparison, entry).items():
+        numbers = estimates(comparison, entry)
+        if has_games:
+            numbers["human_normalised"] = entry.human_normalised("final").mean
+        for name, estimate in numbers.items():
             row |= zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True)
         yield row | {
             "capped": entry.capped.mean.value,

@@ -15,8 +15,12 @@ from rlx.tracking.summary import experiment_settings
 
 T = TypeVar("T")
 
+# The options of `env` that stand for many envs, and the setting that says which.
+NAMING_KEYS = {"gym": "env.id", "atari": "env.game"}
 # These change what a run records, but not what it learns.
 _RECORDING = ("trainer.log_every", "trainer.eval_every", "trainer.checkpoint_every")
+# These change how an env is trained on, but not what its returns mean.
+_HANDLING = ("env.num_envs", "env.threads", "env.life_loss", "env.clip_rewards")
 _SOURCE = "source:"
 
 
@@ -153,7 +157,7 @@ def _settings(run: Run) -> dict[str, Any]:
 
 
 def _is_task_setting(key: str) -> bool:
-    return key.partition(".")[0] == "env" and key != "env.num_envs"
+    return key.partition(".")[0] == "env" and key not in _HANDLING
 
 
 def _name_envs(variants: Sequence[Variant]) -> None:
@@ -163,7 +167,7 @@ def _name_envs(variants: Sequence[Variant]) -> None:
         option = variant.choices.get("env", "none")
         if option == "none":
             return "logged data"
-        return str(variant.settings.get("env.id", option)) if option == "gym" else option
+        return str(variant.settings.get(NAMING_KEYS.get(option, ""), option))
 
     for short, same in grouped(variants, name).items():
         keys = differing(same, (key for v in same for key in v.settings if _is_task_setting(key)))

@@ -88,6 +88,24 @@ def test_envs_count_equally_whatever_their_scale(write_run, tmp_path):
     assert np.interp([0, 0.25, 0.75], line.x, line.y) == approx([1, 2 / 3, 1 / 2], abs=1e-5)
 
 
+def test_atari_games_are_scaled_from_random_play_to_a_human(write_run, tmp_path):
+    atari = {"env._target_": "rlx.envs.atari.AtariTask"}
+    for game, (random, human) in {"pong": (-20.7, 14.6), "breakout": (1.7, 30.5)}.items():
+        for lives, level in (("no", 0.5), ("yes", 3 if game == "breakout" else 1)):
+            scores = random + (human - random) * (level + NOISE / 10)
+            write_run(f"env=atari env.game={game} env.life_loss={lives}", scores, implied=atari)
+    means = charts(tmp_path, "aggregates")[0]
+    assert values(means) == approx({"env.life_loss=no": 0.5, "env.life_loss=yes": 2})
+    assert charts(tmp_path, "profiles")[0].series[0].x[-1] == approx(3.1)
+    results = rlx.load_runs(tmp_path, "results")
+    assert results["env"].tolist() == ["pong", "pong", "breakout", "breakout"]
+    assert results["human_normalised"].tolist() == approx([1, 0.5, 3, 0.5])
+
+    for lives in ("no", "yes"):  # beside an env with no such scale, the report's own seeds give it
+        write_run(f"env=cartpole env.life_loss={lives}")
+    assert max(values(charts(tmp_path, "aggregates")[0]).values()) < 1
+
+
 def test_the_command_writes_every_file(factorial, capsys):
     assert main(["report", str(factorial)]) == 0
     first, *_, last = re.findall(r"^\d +(\S+ \S+) +3 +(\S+ \[.*?\])", capsys.readouterr().out, re.M)
