@@ -22,7 +22,7 @@ event.register("numba:compiler_lock", _compiler_clock)
 
 def kernel(function: Function) -> Function:
     """Compile `function` on first use. Indices are not checked: validate them beforehand."""
-    return _compiled(function, allocates=True)
+    return _compiled(function, forceinline=True)
 
 
 def lean_kernel(function: Function) -> Function:
@@ -30,12 +30,16 @@ def lean_kernel(function: Function) -> Function:
 
     That halves the cost of calling it from Python.
     """
-    return _compiled(function, allocates=False)
+    return _compiled(function, forceinline=True, _nrt=False)
 
 
-def _compiled(function: Function, allocates: bool) -> Function:
-    options: dict[str, Any] = {"error_model": "numpy", "forceinline": True, "_nrt": allocates}
-    dispatcher: Any = numba.njit(**options)(function)
+def threaded_kernel(function: Function) -> Function:
+    """A kernel whose `prange` loop is shared among Numba's threads."""
+    return _compiled(function, parallel=True)
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    dispatcher: Any = numba.njit(error_model="numpy", **options)(function)
     dispatcher._cache = _SharedCache(function)
     return cast(Function, dispatcher)
 

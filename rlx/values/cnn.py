@@ -76,13 +76,22 @@ def cnn(
     features, atoms = height * width * convolutions[-1][0], head.size if head else 1
     layout = MLPLayout(features, tuple(hidden), spaces.n_actions, dueling, atoms, noisy * noise)
 
-    from rlx.values.backends import torch_backend
+    from rlx.values.cuda_network import network_kind
+    from rlx.values.fused_cnn import FusedCNN, can_fuse
     from rlx.values.networks import CNN
+    from rlx.values.torch_network import choose_device
 
+    widths = [*(filters for filters, _, _ in convolutions), *hidden]
+    fusable = can_fuse(widths, optimizer.for_kind("mlp").name, precision)
+    fusable = fusable and choose_device(device).type == "cpu"
+    if backend == "fused" and not fusable:
+        raise UsageError(
+            "value.backend=fused needs the CPU, widths in multiples of 16, Adam, RMSprop or SGD, "
+            "and for bf16 a processor that has it. Use value.backend=auto."
+        )
+    kind = FusedCNN if fusable and backend != "torch" else network_kind(backend, device)
     make_module = partial(CNN, image, convolutions, layout)
-    network = torch_backend(
-        backend, seeds, ImageInputs(image), make_module, optimizer, device, precision
-    )
+    network = kind(seeds, ImageInputs(image), make_module, optimizer, device, precision)
     for s, seed in enumerate(seeds):
         weights = layout.initial_weights(seed, initial)
         random, channels = generator(seed, "convolutions"), image.channels

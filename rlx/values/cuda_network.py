@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from rlx.values.torch_network import TorchNetwork
+from rlx.values.torch_network import TorchNetwork, choose_device
 
 _WARM_UPS = 2  # libraries set themselves up on their first calls, which a graph cannot hold
 
@@ -129,6 +129,12 @@ class CudaNetwork(TorchNetwork):
                 own.noise.send(self.draw_noise(s))
             own.forward.replay()
         return np.stack([own.outputs.receive() for own in passes]), passes
+
+
+def network_kind(backend: str, device: str) -> type[TorchNetwork]:
+    """`backend=torch` is plain autograd, call by call."""
+    graphs = backend != "torch" and choose_device(device).type == "cuda"
+    return CudaNetwork if graphs else TorchNetwork
 
 
 def _record(work: Callable[[], Any]) -> tuple[torch.cuda.CUDAGraph, Any]:

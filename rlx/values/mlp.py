@@ -64,11 +64,13 @@ def mlp(
         plain = replace(layout, n_actions=spaces.n_actions * atoms, atoms=1)
         network = FusedMLP(len(seeds), inputs, plain, optimizer)
     else:
-        from rlx.values.backends import torch_backend
+        from rlx.values.cuda_network import network_kind
         from rlx.values.networks import MLP
 
         make_module = partial(MLP, layout)
-        network = torch_backend(backend, seeds, inputs, make_module, optimizer, device, precision)
+        network = network_kind(backend, device)(
+            seeds, inputs, make_module, optimizer, device, precision
+        )
     for s, seed in enumerate(seeds):
         weights = layout.initial_weights(seed, initial)
         network.load_policy_arrays(s, inputs.policy_arrays(s) | weights)

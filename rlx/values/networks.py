@@ -76,7 +76,7 @@ class CNN(MLP):
 
     def forward(self, x: torch.Tensor, noise: torch.Tensor | None = None) -> torch.Tensor:
         x = x.reshape(-1, *self.image.shape).permute(0, 2, 3, 1, 4).flatten(3).contiguous()
-        x = x.permute(0, 3, 1, 2) / self.image.brightest
+        x = (x.float() * (1 / self.image.brightest)).permute(0, 3, 1, 2)
         for convolution in self.convolutions:
             x = convolution(x).relu()
         return super().forward(x.permute(0, 2, 3, 1), noise)

@@ -89,7 +89,7 @@ def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(order))(order))
 
 
-def _spread(builder: Any, single: Any, lanes: int) -> Any:
+def spread(builder: Any, single: Any, lanes: int) -> Any:
     return _shuffle(builder, single, single, [0] * lanes)
 
 
@@ -118,12 +118,12 @@ def _tile(builder: Any, terms: list[Any], i: Any, j: Any, height: int, width: in
         weights = b.load(k.index, j, width)
         for below, total in enumerate(sums):
             entry = a.load(i, k.index, 1, below)
-            term = builder.fmul(_spread(builder, entry, width), weights, flags=["contract"])
+            term = builder.fmul(spread(builder, entry, width), weights, flags=["contract"])
             builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
     for below, total in enumerate(sums):
         row = builder.load(total)
         if floor is not None:
-            least = _spread(builder, builder.bitcast(floor, ir.VectorType(floor.type, 1)), width)
+            least = spread(builder, builder.bitcast(floor, ir.VectorType(floor.type, 1)), width)
             row = builder.select(builder.fcmp_ordered("<", row, least), least, row)
         if gate is not None:
             is_open = builder.fcmp_ordered(">", gate.load(i, j, width, below), zero)

@@ -4,7 +4,7 @@ import copy
 import inspect
 import pkgutil
 import zlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import Any, Self
@@ -87,7 +87,7 @@ class TorchNetwork(Approximator):
                 module = make_module().to(self.device).eval()
                 self.output_shape = _probe(module, inputs.shape, self.device)
             self.modules.append(module)
-        self.optimizers = [_build_optimizer(optimizer, module) for module in self.modules]
+        self.optimizers = [build_optimizer(optimizer, m.parameters()) for m in self.modules]
         # A built-in module is handed its noise, and has no other randomness and no buffers.
         self.built_in = type(module).__module__ == MLP.__module__
         self.noise_size = sum(module.layout.noise_sizes) if self.built_in else 0  # type: ignore
@@ -280,13 +280,13 @@ def _probe(module: nn.Module, shape: tuple[int, ...], device: torch.device) -> t
         ) from error
 
 
-def _build_optimizer(settings: Optimizer, module: nn.Module) -> torch.optim.Optimizer:
+def build_optimizer(settings: Optimizer, parameters: Iterable[Any]) -> torch.optim.Optimizer:
     options = settings.options
     if settings.name in (ADAM, f"{ADAM}W") and not options.keys() & {"foreach", "differentiable"}:
         options = {"fused": True} | options
     try:
         kind = pkgutil.resolve_name(settings.name)
-        optimizer = kind(module.parameters(), lr=settings.lr(0), **options)
+        optimizer = kind(parameters, lr=settings.lr(0), **options)
     except (ImportError, AttributeError, TypeError, ValueError) as error:
         raise UsageError(
             f"optimizer: cannot build {settings.name}: {error}. "
