@@ -35,6 +35,7 @@ trainer:
   iterations: ${oc.select:tuned.iterations,null}
   log_every: null
   eval_every: null
+  checkpoint_every: null
   eval_episodes: ${oc.select:tuned.eval_episodes,20}
   eval_max_steps: ${oc.select:tuned.eval_max_steps,10000}
   eval_share: ${oc.select:tuned.eval_share,0.5}

@@ -1,20 +1,28 @@
 """The `rlx` program: picks a command, and reports bad input without a traceback."""
 
+import os
 import sys
 from collections.abc import Sequence
+from functools import partial
 from importlib import import_module
 
 from rlx.errors import UsageError, suggest
 
 # Each is a module in rlx.commands, imported only when it runs. With none named, rlx trains.
-COMMANDS = ("list", "eval", "report", "tune", "dashboard", "collect", "export")
+COMMANDS = ("list", "eval", "resume", "sync", "report", "tune", "dashboard", "collect", "export")
+_CAN_CONTINUE = ("train", "resume", "tune")  # when they are run again
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     try:
         command = _take_command(arguments)
-        return import_module(f"rlx.commands.{command}").main(arguments)
+        run = partial(import_module(f"rlx.commands.{command}").main, arguments)
+        if "SLURM_JOB_ID" in os.environ and command in _CAN_CONTINUE:
+            from rlx.experiment.requeue import within_the_time_limit
+
+            return within_the_time_limit(run)
+        return run()
     except UsageError as error:
         print(f"rlx: {error}", file=sys.stderr)
         return 2

@@ -9,4 +9,6 @@ def override_key(override: str) -> str:
 
 def is_incidental(override: str) -> bool:
     """Whether it only says where a job runs or logs, which cannot change its result."""
-    return re.split("[./]", override_key(override))[0] in ("workers", "logger", "hydra")
+    key = override_key(override)
+    group = re.split("[./]", key)[0]
+    return group in ("workers", "logger", "hydra") or key == "trainer.checkpoint_every"

@@ -49,7 +49,8 @@ class Dial(gymnasium.Env):
             sys.exit(0)
         if self.fault == "die" or self.is_fatal:
             os.kill(os.getpid(), signal.SIGKILL)
-        if self.fault == "late":  # Slurm's warning that time is running out
+        if self.fault == "late" and not Path("warned").exists():  # as Slurm does near its limit
+            Path("warned").touch()
             os.kill(os.getpid(), signal.SIGUSR2)
         if self.fault in ("slow", "stuck"):
             Path(f"{self.fault}.pid").write_text(str(os.getpid()))

@@ -14,8 +14,7 @@ from rlx.analysis.variants import NAMING_KEYS, Variant, group_runs
 from rlx.errors import UsageError
 from rlx.pictures import PICTURES_FOLDER
 from rlx.tracking.metrics import ITERATION_AXIS, STEP_AXIS
-from rlx.tracking.wandb_later import WandbRun
-from rlx.tracking.wandb_logger import logged_config
+from rlx.tracking.wandb_logger import WandbRun, logged_config
 
 _MOST_GROUP_LEVELS, _MOST_LINES = 3, 50
 

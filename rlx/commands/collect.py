@@ -60,17 +60,14 @@ def _check(options: argparse.Namespace) -> None:
 
 def _policy_and_env(options: argparse.Namespace) -> "tuple[QFunction | None, Task]":
     from rlx.experiment.jobs import compose_jobs
-    from rlx.experiment.loading import load_for_env
+    from rlx.experiment.loading import SavedRun
     from rlx.experiment.parts import Parts
-    from rlx.tracking.summary import Summary
 
     if options.policy:
-        summary = Summary.read(options.policy)
-        seed = summary.seeds[0] if options.policy_seed is None else options.policy_seed
-        env = summary.config["env"]
-        env = env | {key: off for key, off in _TRAINING_AIDS.items() if key in env}
-        env = overridden_env(env, options.overrides)
-        return load_for_env(options.policy, summary, [seed], env)
+        run = SavedRun.open(options.policy, options.trust)
+        seed = run.summary.seeds[0] if options.policy_seed is None else options.policy_seed
+        env = run.env | {key: off for key, off in _TRAINING_AIDS.items() if key in run.env}
+        return run.value_and_task([seed], overridden_env(env, options.overrides))
     job, *others = compose_jobs(options.overrides)
     if others or job.choices["env"] == "none":
         raise UsageError("rlx collect plays in one env. Name one from `rlx list env`.")
@@ -90,4 +87,5 @@ def _parser() -> Parser:
     parser.add_argument("--policy-seed", type=int, help="which of its seeds (default: the first)")
     parser.add_argument("--epsilon", type=float, default=0.0, help="its chance of a random action")
     parser.add_argument("--force", action="store_true", help="replace the file if it exists")
+    parser.add_trust()
     return parser

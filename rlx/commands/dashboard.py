@@ -26,8 +26,7 @@ def main(arguments: list[str]) -> int:
 
     from rlx.analysis.dashboard import build_workspace
     from rlx.analysis.discovery import TRIALS, find_runs
-    from rlx.tracking.wandb_later import wandb_run
-    from rlx.tracking.wandb_logger import first_line, has_credentials
+    from rlx.tracking.wandb_logger import first_line, has_credentials, wandb_run
 
     home = options.directory
     found = find_runs([home / TRIALS if (home / TRIALS).is_dir() else home])

@@ -6,11 +6,13 @@ A video or pictures show the first seed, or --seed. They also go to the run's W&
 
 from argparse import Namespace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rlx.commands.parser import Parser, count
 from rlx.errors import UsageError
-from rlx.tracking.summary import Summary
+
+if TYPE_CHECKING:
+    from rlx.experiment.loading import SavedRun
 
 _MOST_SEEDS_LISTED = 20
 _TASK_KEYS = ("id", "kwargs", "wrappers", "max_steps", "candidates")
@@ -25,19 +27,20 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--video", action="store_true", help="save an episode as a GIF")
     parser.add_argument("--pictures", action="store_true", help="for a grid or a 2-D state")
     parser.add_argument("-cd", "--config-dir", type=Path, metavar="DIR", help="as in training")
+    parser.add_trust()
     options = parser.parse_intermixed_args(arguments)
-    summary = Summary.read(options.directory)
-    seeds = summary.seeds if options.seed is None else [options.seed]
-    env = overridden_env(summary.config["env"], options.overrides, options.config_dir)
 
     from rlx.analysis.intervals import rounded
-    from rlx.experiment.loading import evaluate_run
-    from rlx.experiment.user_code import allow_imports
+    from rlx.experiment.loading import SavedRun
     from rlx.tracking.closing import score_line
 
-    if options.config_dir:
-        allow_imports((str(options.config_dir.resolve()),))
-    result = evaluate_run(options.directory, summary, seeds, options.episodes, env)
+    run = SavedRun.open(options.directory, options.trust, options.config_dir)
+    summary = run.summary
+    seeds = summary.seeds if options.seed is None else [options.seed]
+    env = overridden_env(run.env, options.overrides, options.config_dir)
+    result = run.evaluate(seeds, options.episodes, env)
+    if summary.status != "finished":
+        print(f"The run's status is {summary.status}: these are the last policies that it saved.")
     if len(seeds) <= _MOST_SEEDS_LISTED:
         print(f"{'seed':>6} {'return':>10} {'length':>8} {'timed out':>10}")
         for s, seed in enumerate(seeds):
@@ -50,22 +53,22 @@ def main(arguments: list[str]) -> int:
     deviation = result.returns[0].std(ddof=min(1, options.episodes - 1))
     print("Score:", score_line(result.returns.mean(axis=1), deviation, options.episodes))
     if options.video or options.pictures:
-        _illustrate(options, summary, seeds[0], env)
+        _illustrate(options, run, seeds[0], env)
     return 0
 
 
-def _illustrate(options: Namespace, summary: Summary, seed: int, env: dict[str, Any]) -> None:
+def _illustrate(options: Namespace, run: "SavedRun", seed: int, env: dict[str, Any]) -> None:
     from rlx.experiment.illustration import draw_pictures, record_video
     from rlx.tracking.wandb_later import send_later
 
-    directory, paths = options.directory, []
-    if options.pictures and not (paths := draw_pictures(directory, summary, seed)):
+    paths = []
+    if options.pictures and not (paths := draw_pictures(run, seed)):
         raise UsageError("Only grids and observations of two numbers have pictures. Try --video.")
     if options.video:
-        paths.append(record_video(directory, summary, seed, env))
+        paths.append(record_video(run, seed, env))
     for path in paths:
         print("Saved:", path)
-    send_later(directory, summary, paths)
+    send_later(run.directory, run.summary, paths)
 
 
 def overridden_env(

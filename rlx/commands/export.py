@@ -10,7 +10,6 @@ from pathlib import Path
 
 from rlx.commands.parser import Parser, count
 from rlx.errors import UsageError, missing_extra
-from rlx.tracking.summary import Summary
 
 
 def main(arguments: list[str]) -> int:
@@ -22,26 +21,25 @@ def main(arguments: list[str]) -> int:
         raise UsageError(f"-o {path} does not end in .onnx. Give the model's file name.")
     if options.best and options.no_env:
         raise UsageError("--best plays in the env, which --no-env leaves out. Use --seed.")
-    summary = Summary.read(directory)
 
     from rlx.analysis.intervals import rounded
     from rlx.experiment.exporting import export, validation_returns
-    from rlx.experiment.user_code import allow_imports
+    from rlx.experiment.loading import SavedRun
     from rlx.tracking.closing import score_line
 
-    if options.config_dir:
-        allow_imports((str(options.config_dir.resolve()),))
+    run = SavedRun.open(directory, options.trust, options.config_dir)
+    summary = run.summary
     seed = summary.seeds[0] if options.seed is None else options.seed
     choice = f"{seed}, one of {len(summary.seeds):,}; --best chooses among them"
     if options.best:
-        returns = validation_returns(directory, summary, options.episodes)
+        returns = validation_returns(run, options.episodes)
         seed = max(returns, key=returns.__getitem__)
         choice = (
             f"{seed}, the best of {len(returns):,} on {options.episodes} validation episodes each "
             f"({rounded(min(returns.values()))} to {rounded(returns[seed])})"
         )
     plays = not options.no_env and summary.choices.get("env") != "none"
-    result = export(directory, summary, seed, path, options.mask, options.episodes * plays)
+    result = export(run, seed, path, options.mask, options.episodes * plays)
 
     agreement = result.agreement
     print("Model:  ", path)
@@ -82,4 +80,5 @@ def _parser() -> Parser:
     parser.add_argument("--episodes", type=count, default=100, help="for a score (default: 100)")
     parser.add_argument("--no-env", action="store_true", help="check on made-up observations alone")
     parser.add_argument("-cd", "--config-dir", type=Path, metavar="DIR", help="as in training")
+    parser.add_trust()
     return parser

@@ -1,6 +1,7 @@
 """The argument parser that all commands use."""
 
 import argparse
+from collections.abc import Iterable
 from typing import NoReturn
 
 from rlx.errors import UsageError
@@ -11,6 +12,9 @@ class Parser(argparse.ArgumentParser):
         formatter = argparse.RawDescriptionHelpFormatter
         super().__init__(prog, description=description, epilog=epilog, formatter_class=formatter)
 
+    def add_trust(self) -> None:
+        self.add_argument("--trust", action="store_true", help="run code that the directory names")
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(f"{message}. See {self.prog} --help.")
 
@@ -20,3 +24,8 @@ def count(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text} is not a whole number from 1 up")
     return int(text)
+
+
+def exit_code(statuses: Iterable[str]) -> int:
+    found = set(statuses)
+    return 1 if "failed" in found else 130 if "interrupted" in found else 0

@@ -11,9 +11,11 @@
 other commands, each with its own --help:
   rlx list [GROUP]     the options of each group
   rlx eval DIR         play a trained policy on fresh episodes
+  rlx resume DIR       continue or extend a run or a grid
   rlx report DIR...    compare runs: a page, tables and figures
   rlx tune FILE        search for good settings, and confirm them on fresh seeds
   rlx dashboard DIR    save a W&B workspace for a grid or a search
+  rlx sync DIR...      rebuild a run's W&B history
   rlx collect ...      record transitions for the fitted agents
   rlx export DIR       write a policy as an ONNX model
 """
@@ -24,7 +26,7 @@ import textwrap
 from pathlib import Path
 
 import rlx
-from rlx.commands.parser import Parser
+from rlx.commands.parser import Parser, exit_code
 from rlx.errors import UsageError
 from rlx.experiment.catalog import catalog
 
@@ -61,8 +63,7 @@ def main(arguments: list[str]) -> int:
 
         print(yaml.safe_dump_all((c.job.config for c in check_jobs(jobs)), sort_keys=False), end="")
         return 0
-    statuses = {result.summary.status for result in run_jobs(jobs, multirun)}
-    return 1 if "failed" in statuses else 130 if "interrupted" in statuses else 0
+    return exit_code(result.summary.status for result in run_jobs(jobs, multirun))
 
 
 def _keys(overrides: list[str]) -> set[str]:

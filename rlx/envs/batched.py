@@ -83,6 +83,7 @@ class BatchedEnvs(Stateful, ABC):
         if lost.any():
             self.ended |= lost
             self.transition.ended |= lost
+            self.episode_length[cut] = 0  # which keeps them from being scored
             self.restart(lost)
         return cut
 

@@ -11,11 +11,10 @@ from rlx.experiment.directories import claim_for
 from rlx.experiment.grid import run_grid
 from rlx.experiment.hydra_settings import check_hydra_overrides, executor_name
 from rlx.experiment.jobs import Job, compose_jobs
-from rlx.experiment.running import Result, run_job
+from rlx.experiment.requeue import directory_before_requeue, note_for_requeue
+from rlx.experiment.resuming import resume, withheld_overrides
+from rlx.experiment.running import Result, run_alone
 from rlx.experiment.user_code import with_own_parts
-from rlx.tracking.closing import ClosingSummary
-from rlx.tracking.progress import ProgressDisplay
-from rlx.tracking.signals import stop_on_signal
 
 
 def run(
@@ -48,11 +47,14 @@ def run_jobs(
 ) -> list[Result]:
     is_grid = multirun or len(jobs) > 1 or executor_name(jobs[0]) is not None
     check_hydra_overrides(jobs, is_grid)
+    if earlier := directory_before_requeue(jobs[0]):
+        secrets = withheld_overrides(jobs[0])
+        again = resume(earlier, secrets, jobs[0].config_dir, trust=True, quiet=quiet, report=report)
+        return again if isinstance(again, list) else [again]
     checked = check_jobs(jobs)
     if is_grid:
         return run_grid(checked, quiet, report)
     [one] = checked
-    closing = ClosingSummary(one.plan.eval_episodes, one.eval_cap)
-    display = [] if quiet else [closing, ProgressDisplay(one.plan)]
-    with stop_on_signal() as stop:
-        return [run_job(one, claim_for(one.job), [*display, stop])]
+    directory = claim_for(one.job)
+    note_for_requeue(one.job, directory)
+    return [run_alone(one, directory, quiet)]

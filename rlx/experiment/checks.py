@@ -14,6 +14,7 @@ from rlx.errors import UsageError, suggest
 from rlx.experiment.feasibility import check_episodes_end, check_memory
 from rlx.experiment.hydra_settings import executor_name
 from rlx.experiment.jobs import Job
+from rlx.experiment.memory import memory_needed
 from rlx.experiment.parts import Parts, checked_arguments
 from rlx.experiment.user_code import ScriptCode, source_hashes
 from rlx.interfaces import Agent
@@ -48,6 +49,7 @@ class CheckedJob:
     sources: dict[str, str]  # hashes of the code and data that the result depends on
     script_code: ScriptCode
     eval_cap: int | None  # the step at which rlx itself ends an evaluation episode
+    memory: int  # bytes, once every seed's state is full
 
     def workers(self, cores: int | None = None) -> int:
         """Unless set, as many as have a whole group of seeds and their threads' worth of cores."""
@@ -111,7 +113,8 @@ def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
     script_code = ScriptCode.named_in(config, job.import_paths)
     eval_cap = None if task.max_steps else plan.eval_max_steps
     size = 1 if parts.trains_alone else agent.value.group_size
-    return CheckedJob(job, plan, task.spaces, size, sources, script_code, eval_cap), unused
+    memory = memory_needed(agent, len(job.seeds))
+    return CheckedJob(job, plan, task.spaces, size, sources, script_code, eval_cap, memory), unused
 
 
 def _plan(settings: dict[str, Any], agent: Agent) -> tuple[Plan, dict[str, str]]:

@@ -10,6 +10,7 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,8 @@ _LARGEST_ARRAY = 1000  # Slurm's default limit
 _SECONDS_BETWEEN_LOOKS, _SECONDS_BETWEEN_QUERIES = 1.0, 20.0
 _SECONDS_FOR_FILES_TO_SHOW = 60.0  # on a network file system, after a job has left the queue
 _SECONDS_TO_STOP = 5.0
-_CANCELLED, _OUT_OF_TIME = "cancelled", "out of time; raise hydra.launcher.timeout_min"
+_REQUEUES = 3  # for a launcher with no such setting
+_CANCELLED, _OUT_OF_TIME = "cancelled", "out of time"
 
 
 def run_on_cluster(supervisor: Supervisor, name: str, home: Path) -> None:
@@ -89,12 +91,13 @@ def _executor(name: str, assignment: Assignment, home: Path) -> Any:
     if folder.is_relative_to(job.sweep_directory):
         folder = home / folder.relative_to(job.sweep_directory)
     common = {field.name for field in dataclasses.fields(BaseQueueConf)}
-    executor = submitit.AutoExecutor(folder, cluster=name)
+    requeues = {f"{name}_max_num_timeout": settings.pop("max_num_timeout", _REQUEUES)}
+    executor = submitit.AutoExecutor(folder, cluster=name, **requeues)
     executor.update_parameters(
         **{
             key if key in common else f"{name}_{key}": value
             for key, value in settings.items()
-            if key not in ("_target_", "max_num_timeout")
+            if key != "_target_"
         }
     )
     return executor
@@ -104,7 +107,7 @@ def _submit(executor: Any, assignments: list[Assignment]) -> list[Any]:
     from submitit.core.utils import FailedJobError
 
     try:
-        return executor.map_array(_run_on_node, assignments)
+        return executor.map_array(_OnNode(), assignments)
     except FailedJobError as error:
         reason = " ".join(str(error).split())
         raise UsageError(f"Slurm refused the jobs: {reason}\nCheck hydra.launcher.") from None
@@ -132,17 +135,31 @@ def _cancel(pending: dict[Assignment, Any], has_ended: Callable[[Any], bool]) ->
         close_abandoned(assignment.checked, assignment.directory, "interrupted", _CANCELLED)
 
 
-def _run_on_node(assignment: Assignment) -> Result:
-    checked = assignment.checked
-    # The settings are frozen, but code and data may have changed in the queue: hash them now.
-    checked = dataclasses.replace(checked, sources=check_one_of_many(checked.job).sources)
-    processes = checked.workers(checked.job.launcher["cpus_per_task"] or 1)
-    warnings: list[str] = []
-    # Slurm's warning of the time limit. Submitit's own handler would end the job with no policy.
-    signal.signal(signal.SIGUSR2, lambda *_: warnings.append(_OUT_OF_TIME))
-    with stop_on_signal() as stop:
+class _OnNode:
+    """What submitit calls. Having `checkpoint` tells it that the job can be requeued."""
 
-        def ask(news: News) -> str | None:
-            return next(iter(warnings), _CANCELLED if stop.wants_stop else None)
+    def __call__(self, assignment: Assignment) -> Result:
+        from submitit.core.utils import UncompletedJobError
 
-        return run_assignment(Assignment(checked, assignment.directory), processes, ask)
+        checked = assignment.checked
+        # The settings are frozen, but code and data may have changed in the queue: hash them now.
+        checked = dataclasses.replace(checked, sources=check_one_of_many(checked.job).sources)
+        processes = checked.workers(checked.job.launcher["cpus_per_task"] or 1)
+        warnings: list[str] = []
+        # Slurm's warning of the time limit. Submitit's own handler would requeue the job at once.
+        requeue: Any = signal.signal(signal.SIGUSR2, lambda *_: warnings.append(_OUT_OF_TIME))
+        with stop_on_signal() as stop:
+
+            def ask(news: News) -> str | None:
+                return next(iter(warnings), _CANCELLED if stop.wants_stop else None)
+
+            result = run_assignment(Assignment(checked, assignment.directory), processes, ask)
+        if result.summary.error == _OUT_OF_TIME and checked.plan.checkpoint_every != 0:
+            with suppress(UncompletedJobError):  # it has been requeued as often as it may
+                requeue(signal.SIGUSR2)
+        return result
+
+    def checkpoint(self, assignment: Assignment) -> Any:
+        from submitit.helpers import DelayedSubmission
+
+        return DelayedSubmission(self, assignment)

@@ -10,11 +10,14 @@ import yaml
 from rlx.errors import UsageError
 from rlx.experiment.jobs import Job
 from rlx.pictures import PICTURES_FOLDER
+from rlx.tracking.checkpoints import CHECKPOINTS_FOLDER
+from rlx.tracking.files import LOCK_FILE, replace_file
 from rlx.tracking.policy_file import POLICY_FILE
-from rlx.tracking.run_directory import TABLES
-from rlx.tracking.summary import SUMMARY_FILE
+from rlx.tracking.run_directory import LOGS, SEEDS_FILE
+from rlx.tracking.summary import SUMMARY_FILE, Summary
 
-_HYDRA_FOLDER = ".hydra"
+HYDRA_FOLDER = ".hydra"
+GRID_FILE = f"{HYDRA_FOLDER}/jobs.json"
 
 
 def claim(wanted: Path, chosen_by: str | None) -> Path:
@@ -26,14 +29,15 @@ def claim(wanted: Path, chosen_by: str | None) -> Path:
         except OSError as error:
             key = chosen_by or "hydra.run.dir"
             raise UsageError(f"Cannot create {directory}: {error.strerror}. Set {key}.") from None
-        if not (directory / _HYDRA_FOLDER).exists():
+        if not (directory / HYDRA_FOLDER).exists():
             _refuse_to_overwrite(directory, chosen_by or "hydra.run.dir")
         try:
-            (directory / _HYDRA_FOLDER).mkdir()  # atomic, so only one process succeeds
+            (directory / HYDRA_FOLDER).mkdir()  # atomic, so only one process succeeds
         except FileExistsError:
             if chosen_by:
                 raise UsageError(
-                    f"{directory} already holds a run. Set {chosen_by} to a new folder."
+                    f"{directory} already holds a run. Set {chosen_by} to a new folder, or "
+                    "continue that one with rlx resume."
                 ) from None
         else:
             break
@@ -66,20 +70,23 @@ def claim_for_grid(jobs: Sequence[Job]) -> tuple[Path, list[Path]]:
 def release_if_unused(directory: Path) -> None:
     """Give up a claim under which no run began, so that the command can be repeated."""
     if not any(directory.rglob(SUMMARY_FILE)):
+        for own in (LOCK_FILE, GRID_FILE):
+            (directory / own).unlink(missing_ok=True)
         with suppress(OSError):  # only empty folders are removed
-            (directory / _HYDRA_FOLDER).rmdir()
+            (directory / HYDRA_FOLDER).rmdir()
             directory.rmdir()
 
 
-def write_hydra_files(directory: Path, job: Job) -> None:
-    for name, content in (("config", job.config), ("overrides", list(job.overrides))):
+def write_hydra_files(directory: Path, summary: Summary) -> None:
+    (directory / HYDRA_FOLDER).mkdir(exist_ok=True)
+    for name, content in (("config", summary.config), ("overrides", summary.overrides)):
         text = yaml.safe_dump(content, sort_keys=False, allow_unicode=True)
-        (directory / _HYDRA_FOLDER / f"{name}.yaml").write_text(text, encoding="utf-8")
+        replace_file(directory / HYDRA_FOLDER / f"{name}.yaml", text.encode())
 
 
 def _refuse_to_overwrite(directory: Path, key: str) -> None:
-    tables = (f"{name}.csv" for name in TABLES)
-    for name in (SUMMARY_FILE, POLICY_FILE, *tables, PICTURES_FOLDER, "report"):
+    folders = (CHECKPOINTS_FOLDER, PICTURES_FOLDER, "report")
+    for name in (SUMMARY_FILE, POLICY_FILE, SEEDS_FILE, *LOGS, *folders):
         if (directory / name).exists():
             raise UsageError(f"{directory / name} could be overwritten. Set {key} to a new folder.")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from rlx.errors import UsageError
-from rlx.experiment.loading import load_for_env, load_value
+from rlx.experiment.loading import SavedRun
 from rlx.export.graph import NotExportable
 from rlx.export.model import policy_model
 from rlx.export.runtime import Agreement, Exported, compare
@@ -16,7 +16,6 @@ from rlx.rules.exploration import epsilon_greedy_actions
 from rlx.sampling import sample_rows
 from rlx.spaces import Spaces
 from rlx.streams import generator, streams
-from rlx.tracking.summary import Summary
 from rlx.training.evaluation import Evaluation, evaluate, play
 
 _CHECKED_ROWS, _MOST_CHECKED_NUMBERS, _EXPLORING = 500, 2**22, 0.1
@@ -29,27 +28,28 @@ class Export:
     score: Evaluation | None  # of the model itself, on fresh episodes
 
 
-def validation_returns(directory: Path, summary: Summary, episodes: int) -> dict[int, float]:
+def validation_returns(run: SavedRun, episodes: int) -> dict[int, float]:
     """Each sound seed's mean, on episodes that no score is ever reported from."""
+    summary = run.summary
     seeds = [seed for seed in summary.seeds if seed not in summary.diverged]
     if not seeds:
-        raise UsageError(f"Every seed of {directory} diverged. Lower optimizer.lr and run again.")
-    value, task = load_for_env(directory, summary, seeds, summary.config["env"])
+        raise UsageError(
+            f"Every seed of {run.directory} diverged. Lower optimizer.lr and run again."
+        )
+    value, task = run.value_and_task(seeds)
     max_steps = summary.config["trainer"]["eval_max_steps"]
     result = evaluate(value, task, seeds, "validation", episodes, max_steps)
     return dict(zip(seeds, result.returns.mean(axis=1).tolist(), strict=True))
 
 
-def export(
-    directory: Path, summary: Summary, seed: int, path: Path, masked: bool | None, episodes: int
-) -> Export:
+def export(run: SavedRun, seed: int, path: Path, masked: bool | None, episodes: int) -> Export:
     """With no episodes, no env is made. `masked=None` gives a mask if the env is seen to."""
     task = None
     if episodes:
-        value, task = load_for_env(directory, summary, [seed], summary.config["env"])
+        value, task = run.value_and_task([seed])
         spaces = task.spaces
     else:
-        value, spaces = load_value(directory, summary, [seed])
+        value, spaces = run.value([seed])
     if not value.finite().all():
         raise UsageError(f"Seed {seed} diverged. Choose another with --seed, or use --best.")
     rows, mask, env_masks = _observations(value, spaces, task, seed)
@@ -57,7 +57,9 @@ def export(
     try:
         model = policy_model(value, spaces, masked, {"seed": str(seed)}).SerializeToString()
     except NotExportable as error:
-        raise UsageError("{} cannot be exported: {}.\n{}".format(directory, *error.args)) from None
+        raise UsageError(
+            "{} cannot be exported: {}.\n{}".format(run.directory, *error.args)
+        ) from None
     exported = Exported(model, spaces)
     agreement = compare(exported, value, rows, mask)
     if not agreement.holds:
@@ -73,7 +75,7 @@ def export(
         def act(obs: np.ndarray, legal: np.ndarray) -> np.ndarray:
             return exported(obs[0], legal[0])[1][None]
 
-        max_steps = summary.config["trainer"]["eval_max_steps"]
+        max_steps = run.summary.config["trainer"]["eval_max_steps"]
         score = play(act, task, [seed], "fresh", episodes, max_steps)
     return Export(exported.signature(), agreement, score)
 

@@ -13,12 +13,15 @@ from rlx.analysis.intervals import mean_interval
 from rlx.errors import UsageError
 from rlx.experiment.checks import CheckedJob
 from rlx.experiment.cluster import run_on_cluster
-from rlx.experiment.directories import claim_for_grid, release_if_unused
+from rlx.experiment.directories import GRID_FILE, claim_for_grid, release_if_unused
+from rlx.experiment.grid_file import StoredJob, write_grid_file
 from rlx.experiment.hydra_settings import executor_name
 from rlx.experiment.job_process import Assignment, News
 from rlx.experiment.overview import Overview, wandb_advice
 from rlx.experiment.pool import run_pool
+from rlx.experiment.requeue import note_for_requeue
 from rlx.experiment.running import Result
+from rlx.tracking.files import exclusive
 
 
 def run_grid(jobs: Sequence[CheckedJob], quiet: bool = False, report: bool = True) -> list[Result]:
@@ -26,27 +29,37 @@ def run_grid(jobs: Sequence[CheckedJob], quiet: bool = False, report: bool = Tru
     refuse_shared_wandb_run()
     home, directories = claim_for_grid([checked.job for checked in jobs])
     assignments = [Assignment(*pair) for pair in zip(jobs, directories, strict=True)]
-    executor = executor_name(jobs[0].job)
+    write_grid_file(home, [StoredJob.of(a.checked.job, a.directory, home) for a in assignments])
+    note_for_requeue(jobs[0].job, home)
     try:
-        with closing(Overview(len(jobs), quiet)) as overview:
-            overview.say(f"Running {len(jobs)} job{'s' * (len(jobs) > 1)} in {home}")
-            grid = _Grid(assignments, overview)
-            if executor:
-                run_on_cluster(grid, executor, home)
-            else:
-                run_pool(grid, like=jobs)
+        return run_assignments(assignments, home, quiet, report)
     except (KeyboardInterrupt, UsageError):
         for directory in (*directories, home):
             release_if_unused(directory)
-        if grid.results:
-            command = f"rlx report {shlex.quote(str(home))}"
-            print(f"For the jobs that have ended: {command}", file=sys.stderr)
+        if (home / GRID_FILE).exists():
+            folder = shlex.quote(str(home))
+            advice = f"To continue: rlx resume {folder}\nFor what has ended: rlx report {folder}"
+            print(advice, file=sys.stderr)
         raise
 
+
+def run_assignments(
+    assignments: Sequence[Assignment], home: Path, quiet: bool, report: bool
+) -> list[Result]:
+    jobs = [assignment.checked for assignment in assignments]
+    with exclusive(home):
+        with closing(Overview(len(jobs), quiet)) as overview:
+            overview.say(f"Running {len(jobs)} job{'s' * (len(jobs) > 1)} in {home}")
+            grid = _Grid(assignments, overview)
+            if executor := executor_name(jobs[0].job):
+                run_on_cluster(grid, executor, home)
+            else:
+                run_pool(grid, like=jobs)
+        lines = _write_report(home) if report else []
+
     results = [grid.results[assignment] for assignment in assignments]
-    lines = _write_report(home) if report else []
     if not quiet:
-        depth = len(jobs[0].job.subdirectory.parts)
+        depth = len(assignments[0].directory.relative_to(home).parts)
         print("\n".join([*lines, *wandb_advice(home, "/".join("*" * depth))]))
     if unfinished := sum(result.summary.status != "finished" for result in results):
         print(f"{unfinished} of {len(jobs)} jobs did not finish.", file=sys.stderr)

@@ -14,8 +14,8 @@ _OF_A_GRID = (
     "hydra/launcher",
     "hydra.launcher",
 )
-# Submitit would run the same job several times over, or resume one that has no checkpoint.
-_FIXED_LAUNCHER_SETTINGS = {"nodes": 1, "tasks_per_node": 1, "max_num_timeout": 0}
+# Submitit would run the same job several times over.
+_FIXED_LAUNCHER_SETTINGS = {"nodes": 1, "tasks_per_node": 1}
 
 
 def executor_name(job: Job) -> str | None:
@@ -57,8 +57,8 @@ def check_hydra_overrides(jobs: Sequence[Job], is_grid: bool) -> None:
     for name, value in _FIXED_LAUNCHER_SETTINGS.items():
         if first.launcher.get(name, value) != value:
             raise UsageError(
-                f"hydra.launcher.{name} must be {value}: a job is one task, which runs once. "
-                "Raise hydra.launcher.cpus_per_task or hydra.launcher.timeout_min instead."
+                f"hydra.launcher.{name} must be {value}: a job is one task. "
+                "Raise hydra.launcher.cpus_per_task instead."
             )
 
 

@@ -11,8 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from rlx.errors import UsageError, missing_extra
-from rlx.experiment.loading import load_for_env, load_value
-from rlx.experiment.parts import Parts
+from rlx.experiment.loading import SavedRun
 from rlx.interfaces import QFunction, Task
 from rlx.pictures import PICTURES_FOLDER, VIDEOS_FOLDER
 from rlx.policy import Policy
@@ -35,22 +34,22 @@ _GRID_FRAMES_PER_SECOND, _MOST_FRAMES_PER_SECOND = 5.0, 50.0  # browsers slow fa
 def illustrate_run(directory: Path, summary: Summary) -> None:
     """Draw the first seed. That asks the policy about states it never met, which may fail."""
     try:
-        if draw_pictures(directory, summary, summary.seeds[0]):
-            print(f"Pictures: {directory / PICTURES_FOLDER}", file=sys.stderr)
+        draw_pictures(SavedRun(directory, summary, trust=True), summary.seeds[0])
     except Exception as error:
         print(f"The run is complete, but it has no pictures: {error!r}", file=sys.stderr)
 
 
-def draw_pictures(directory: Path, summary: Summary, seed: int) -> list[Path]:
+def draw_pictures(run: SavedRun, seed: int) -> list[Path]:
     """Save one seed's pictures: none unless its env is a grid or its observation two numbers."""
+    directory, summary = run.directory, run.summary
     spaces, _ = load_policies(directory, [])
     may_be_grid = spaces.n_columns == 1 and 0 < spaces.categories[0] <= _MOST_CELLS
     if summary.choices["env"] == "none" or not (may_be_grid or spaces.n_columns == 2):
         return []
-    task = Parts(summary.config, [seed]).get("env")
+    task = run.task([seed])
     if may_be_grid and task.layout is None:
         return []
-    value, _ = load_value(directory, summary, [seed])
+    value, _ = run.value([seed])
     # A seed that diverged is drawn too.
     with limited_threads(summary.config["threads"]), np.errstate(invalid="ignore", over="ignore"):
         if may_be_grid:
@@ -134,14 +133,14 @@ def _greedy_steps(
             yield step.obs[0, 0].copy(), step.next_obs[0, 0].copy(), envs.any_ended
 
 
-def record_video(directory: Path, summary: Summary, seed: int, env: dict[str, Any]) -> Path:
+def record_video(run: SavedRun, seed: int, env: dict[str, Any]) -> Path:
     """Save one greedy episode in the env `env` as a GIF, cut at `MOST_VIDEO_STEPS`."""
-    value, task = load_for_env(directory, summary, [seed], env)
+    value, task = run.value_and_task([seed], env)
     if task.layout is not None:
         frames, rate = _grid_frames(value, task, seed), _GRID_FRAMES_PER_SECOND
     else:
         frames, rate = _rendered_frames(Policy(value, task.spaces, seed), task, env)
-    path = directory / VIDEOS_FOLDER / f"episode-seed{seed}.gif"
+    path = run.directory / VIDEOS_FOLDER / f"episode-seed{seed}.gif"
     path.parent.mkdir(exist_ok=True)
     duration = 1000 / min(rate, _MOST_FRAMES_PER_SECOND)
     frames[0].save(path, save_all=True, append_images=frames[1:], duration=duration, loop=0)

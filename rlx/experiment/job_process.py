@@ -1,4 +1,4 @@
-"""A process that runs one job after another, and asks at each pause whether to go on."""
+"""A process that runs one job after another, and asks as it trains whether to go on."""
 
 import signal
 from collections.abc import Callable
@@ -32,14 +32,14 @@ class Assignment:
 
 @dataclass(frozen=True)
 class News:
-    """Where a job stands at a pause."""
+    """Where a job stands. Between pauses it has no metrics."""
 
     done: float  # the share of its budget
     metrics: dict[str, float]  # under the names that W&B shows
     diverged: bool
 
 
-# Hears of each pause, and answers with a reason to stop the job there, or with None.
+# Hears each piece of news, and answers with a reason to stop the job there, or with None.
 Ask = Callable[[News], str | None]
 
 
@@ -57,12 +57,15 @@ class _Relay(Listener):
 
     def update(self, progress: Progress) -> None:
         report, metrics = progress.report, across_seeds(progress)
-        is_final = bool(report.evaluations) and report.evaluations["final"].all()
-        if is_final:
+        if report.is_final:
             metrics |= with_interval("final/return", report.evaluations["return"])
-        done = 1.0 if is_final or report.estimates else self._share_done(progress)
+        done = 1.0 if report.is_final or report.estimates else self._share_done(progress)
         reason = self.ask(News(done, metrics, bool(report.seeds["diverged"].any())))
         if reason and done < 1:
+            self.wants_stop, self.summary.error = True, reason
+
+    def heartbeat(self, progress: Progress) -> None:
+        if reason := self.ask(News(self._share_done(progress), {}, diverged=False)):
             self.wants_stop, self.summary.error = True, reason
 
     def _share_done(self, progress: Progress) -> float:

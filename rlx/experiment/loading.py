@@ -1,6 +1,7 @@
 """Opening a run's policies, to act with them or to evaluate them again."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from rlx.data.support import SUPPORT, Supported
 from rlx.errors import UsageError
 from rlx.experiment.parts import Parts
 from rlx.experiment.table_policy import TablePolicy, check_fits_env
+from rlx.experiment.trust import cautious_parts, outside_afterstates, outside_code, refuse_untrusted
 from rlx.experiment.user_code import allow_imports
 from rlx.interfaces import QFunction, Task
 from rlx.policy import Policy
@@ -21,57 +23,92 @@ from rlx.training.evaluation import Evaluation, evaluate
 from rlx.training.threads import limited_threads
 
 
-def load(run_dir: str | PathLike[str], seed: int | None = None) -> Policy:
-    """The greedy policy of one of a run's seeds; by default, its first. It runs on the CPU."""
-    directory = Path(run_dir)
-    summary = Summary.read(directory)
-    seed = summary.seeds[0] if seed is None else seed
-    value, spaces = load_value(directory, summary, [seed])
-    return (TablePolicy if _has_no_env(summary.config["env"]) else Policy)(value, spaces, seed)
+def load(run_dir: str | PathLike[str], seed: int | None = None, *, trust: bool = False) -> Policy:
+    """The greedy policy of one of a run's seeds; by default, its first. It runs on the CPU.
+
+    `trust=True` allows a policy that is built from code outside rlx and its libraries.
+    """
+    run = SavedRun.open(Path(run_dir), trust)
+    seed = run.summary.seeds[0] if seed is None else seed
+    value, spaces = run.value([seed])
+    return (TablePolicy if _has_no_env(run.env) else Policy)(value, spaces, seed)
 
 
-def load_value(directory: Path, summary: Summary, seeds: Sequence[int]) -> tuple[QFunction, Spaces]:
-    """Rebuild the `value` part alone: neither the env nor the training data is needed."""
-    for seed in set(seeds) - set(summary.seeds):
-        first, last = summary.seeds[0], summary.seeds[-1]
-        raise UsageError(f"{directory} has no seed {seed}. Choose one from {first} to {last}.")
-    spaces, policies = load_policies(directory, list(seeds))
-    allow_imports((str(Path.cwd()),))
-    value = Parts(summary.config, seeds, spaces=spaces, device="cpu").get("value")
-    if (shown := policies[seeds[0]].get(SUPPORT)) is not None:
-        value = Supported(value, len(seeds), spaces, by_state=len(shown) > 1)
-    for s, seed in enumerate(seeds):
-        value.load_policy_arrays(s, policies[seed])
-    return value, spaces
+@dataclass(frozen=True)
+class SavedRun:
+    """Every part that is built from a run directory is built here, where trust is checked."""
 
+    directory: Path
+    summary: Summary
+    trust: bool
 
-def evaluate_run(
-    directory: Path, summary: Summary, seeds: Sequence[int], episodes: int, env: dict[str, Any]
-) -> Evaluation:
-    """Play fresh episodes, which no evaluation during training has seen, in the env `env`."""
-    value, task = load_for_env(directory, summary, seeds, env)
-    max_steps = summary.config["trainer"]["eval_max_steps"]
-    with limited_threads(summary.config["threads"]):
-        return evaluate(value, task, seeds, "fresh", episodes, max_steps)
+    @classmethod
+    def open(cls, directory: Path, trust: bool, config_dir: Path | None = None) -> "SavedRun":
+        summary = Summary.read(directory)
+        folders = [config_dir] if config_dir else []
+        if trust:  # otherwise the working directory may be the stranger's
+            folders += [Path.cwd(), *([Path(summary.config_dir)] if summary.config_dir else [])]
+        allow_imports(tuple(str(folder.resolve()) for folder in folders))
+        return cls(directory, summary, trust)
 
+    @property
+    def env(self) -> dict[str, Any]:
+        return self.summary.config["env"]
 
-def load_for_env(
-    directory: Path, summary: Summary, seeds: Sequence[int], env: dict[str, Any]
-) -> tuple[QFunction, Task]:
-    """The policies, and an env in which they are known to fit."""
-    if _has_no_env(env):
-        raise UsageError(f"{directory} was fitted with no env. Name one to play in: add env=NAME.")
-    value, spaces = load_value(directory, summary, seeds)
-    task = Parts(summary.config | {"env": env}, seeds).get("env")
-    if _has_no_env(summary.config["env"]):
-        check_fits_env(spaces, task.spaces, ordered=summary.config["data"]["actions"] is not None)
-    same_columns = np.array_equal(task.spaces.categories, spaces.categories)
-    if not same_columns or task.spaces.n_actions != spaces.n_actions:
-        raise UsageError(
-            "The env's observations or actions differ from those that the policy was trained on. "
-            "Evaluate it on the env of its run."
-        )
-    return value, task
+    def value(self, seeds: Sequence[int]) -> tuple[QFunction, Spaces]:
+        """Rebuild the `value` part alone: neither the env nor the training data is needed."""
+        for seed in set(seeds) - set(self.summary.seeds):
+            first, last = self.summary.seeds[0], self.summary.seeds[-1]
+            raise UsageError(
+                f"{self.directory} has no seed {seed}. Choose one from {first} to {last}."
+            )
+        spaces, policies = load_policies(self.directory, list(seeds))
+        if not self.trust:
+            refuse_untrusted(self.directory, outside_afterstates(spaces))
+        value = self._parts(self.env, seeds, spaces=spaces, device="cpu").get("value")
+        if (shown := policies[seeds[0]].get(SUPPORT)) is not None:
+            value = Supported(value, len(seeds), spaces, by_state=len(shown) > 1)
+        for s, seed in enumerate(seeds):
+            value.load_policy_arrays(s, policies[seed])
+        return value, spaces
+
+    def task(self, seeds: Sequence[int], env: dict[str, Any] | None = None) -> Task:
+        env = env or self.env
+        if set(outside_code(env)) - set(outside_code(self.env)):  # code that the user has named
+            allow_imports((str(Path.cwd()),))
+        return self._parts(env, seeds).get("env")
+
+    def value_and_task(
+        self, seeds: Sequence[int], env: dict[str, Any] | None = None
+    ) -> tuple[QFunction, Task]:
+        """The policies, and an env in which they are known to fit: by default, the run's."""
+        if _has_no_env(env or self.env):
+            raise UsageError(
+                f"{self.directory} was fitted with no env. Name one to play in: add env=NAME."
+            )
+        (value, spaces), task = self.value(seeds), self.task(seeds, env)
+        if _has_no_env(self.env):
+            ordered = self.summary.config["data"]["actions"] is not None
+            check_fits_env(spaces, task.spaces, ordered=ordered)
+        same_columns = np.array_equal(task.spaces.categories, spaces.categories)
+        if not same_columns or task.spaces.n_actions != spaces.n_actions:
+            raise UsageError(
+                "The env's observations or actions differ from those that the policy was trained "
+                "on. Evaluate it on the env of its run."
+            )
+        return value, task
+
+    def evaluate(self, seeds: Sequence[int], episodes: int, env: dict[str, Any]) -> Evaluation:
+        """Play fresh episodes, which no evaluation during training has seen, in the env `env`."""
+        value, task = self.value_and_task(seeds, env)
+        max_steps = self.summary.config["trainer"]["eval_max_steps"]
+        with limited_threads(self.summary.config["threads"]):
+            return evaluate(value, task, seeds, "fresh", episodes, max_steps)
+
+    def _parts(self, env: dict[str, Any], seeds: Sequence[int], **ready: Any) -> Parts:
+        config = self.summary.config
+        kind = Parts if self.trust else cautious_parts(self.directory, config)
+        return kind(config | {"env": env}, seeds, **ready)
 
 
 def _has_no_env(env: dict[str, Any]) -> bool:

@@ -86,7 +86,7 @@ class Parts:
         return part
 
     def remake(self, group: str, **ready: Any) -> Any:
-        return Parts(self.config, self.ready["seeds"], **ready).get(group)
+        return type(self)(self.config, self.ready["seeds"], **ready).get(group)
 
     def _prepare_warm_start(self, agent: Callable[..., Any]) -> None:
         """The value is loaded as it is built, so that target networks are copies of the policy."""

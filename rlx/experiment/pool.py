@@ -9,11 +9,13 @@ from typing import Protocol
 
 from rlx.experiment.checks import CheckedJob, available_cores
 from rlx.experiment.job_process import Assignment, JobProcess, News, run_assignment
+from rlx.experiment.memory import total_memory
 from rlx.experiment.running import Result, close_abandoned
 from rlx.tracking.signals import StopOnSignal, stop_on_signal
 
 _INTERRUPTED = "stopped by a signal"
-_SECONDS_TO_STOP = 3.0  # after a signal, for jobs to reach a log point and save their policies
+_SECONDS_TO_STOP = 3.0  # after a signal, for a job to hear of it
+_SECONDS_TO_SAVE = 300.0  # for one that has heard, whose checkpoint may be gigabytes
 _SECONDS_TO_EXIT = 30.0  # for an idle process, in which W&B may still be uploading
 
 
@@ -37,12 +39,13 @@ def run_pool(supervisor: Supervisor, like: Sequence[CheckedJob]) -> None:
     """Run jobs until there are no more. After a signal, ends them and raises KeyboardInterrupt.
 
     The jobs in `like` set the number of processes: their `workers`, or what the cores have room
-    for. With `workers=1` no process is started.
+    for. With `workers=1` no process is started. No more jobs run at once than fit in memory.
     """
     configs = [checked.job.config for checked in like]
     room = max(1, available_cores() // max(config["threads"] for config in configs))
+    most_jobs = max(1, total_memory() // max(checked.memory for checked in like))
     with stop_on_signal() as stop:
-        pool = _Pool(supervisor, stop)
+        pool = _Pool(supervisor, stop, most_jobs)
         if all(config["workers"] == 1 for config in configs):
             pool.run_here()
         else:
@@ -52,10 +55,11 @@ def run_pool(supervisor: Supervisor, like: Sequence[CheckedJob]) -> None:
 
 
 class _Pool:
-    def __init__(self, supervisor: Supervisor, stop: StopOnSignal) -> None:
-        self.supervisor, self.stop = supervisor, stop
+    def __init__(self, supervisor: Supervisor, stop: StopOnSignal, most_jobs: int) -> None:
+        self.supervisor, self.stop, self.most_jobs = supervisor, stop, most_jobs
         self.idle: list[JobProcess] = []
         self.busy: dict[JobProcess, tuple[Assignment, int]] = {}  # with the slots that each fills
+        self.told_to_stop: set[Assignment] = set()
 
     def run_here(self) -> None:
         while assignment := self._next_job():
@@ -67,17 +71,22 @@ class _Pool:
             while self.busy and not self.stop.wants_stop:
                 self._listen()
                 self._fill(slots)
-            deadline = time.monotonic() + _SECONDS_TO_STOP
-            while self.busy and time.monotonic() < deadline:
+            signalled = time.monotonic()
+            while self.busy and time.monotonic() < signalled + self._patience():
                 self._listen()
         finally:
             self._end_processes()
 
+    def _patience(self) -> float:
+        is_saving = any(assignment in self.told_to_stop for assignment, _ in self.busy.values())
+        return _SECONDS_TO_SAVE if is_saving else _SECONDS_TO_STOP
+
     def _fill(self, slots: int) -> None:
         """With fewer jobs left than free slots, a job shares its seeds among several."""
         while (free := slots - sum(filled for _, filled in self.busy.values())) > 0:
-            share = max(1, free // max(1, self.supervisor.waiting))
-            if not (assignment := self._next_job()):
+            room = self.most_jobs - len(self.busy)
+            share = max(1, free // max(1, min(room, self.supervisor.waiting)))
+            if not (room and (assignment := self._next_job())):
                 return
             checked = assignment.checked
             share = min(share, checked.workers(share * checked.job.config["threads"]))
@@ -118,7 +127,10 @@ class _Pool:
 
     def _hear(self, assignment: Assignment, news: News) -> str | None:
         reason = self.supervisor.hear(assignment, news)
-        return reason or (_INTERRUPTED if self.stop.wants_stop else None)
+        if self.stop.wants_stop:
+            self.told_to_stop.add(assignment)
+            return reason or _INTERRUPTED
+        return reason
 
     def _ended(self, assignment: Assignment, result: Result) -> None:
         if result.summary.error != _INTERRUPTED:

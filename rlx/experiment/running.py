@@ -1,28 +1,40 @@
 """Running one checked job from start to end."""
 
+import errno
+import shlex
+import sys
 import traceback
-from collections.abc import Sequence
-from contextlib import ExitStack, redirect_stderr, redirect_stdout, suppress
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass, replace
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 
+import msgspec
+
 from rlx.analysis.intervals import Estimate, mean_interval
+from rlx.errors import UsageError
 from rlx.experiment.checks import CheckedJob, check_jobs
 from rlx.experiment.directories import write_hydra_files
 from rlx.experiment.illustration import illustrate_run
 from rlx.experiment.jobs import Job
 from rlx.experiment.parts import Parts
-from rlx.tracking import provenance
+from rlx.experiment.summaries import continued_summary, new_summary
+from rlx.experiment.trust import outside_code
+from rlx.tracking.checkpoints import Checkpoint, CheckpointWriter, discard_after
+from rlx.tracking.closing import ClosingSummary
+from rlx.tracking.credentials import Credentials
+from rlx.tracking.files import InUse, exclusive
 from rlx.tracking.listener import Listener
-from rlx.tracking.policy_file import save_policies
+from rlx.tracking.progress import ProgressDisplay
 from rlx.tracking.run_directory import RunDirectory
+from rlx.tracking.signals import stop_on_signal
 from rlx.tracking.summary import SUMMARY_FILE, Status, Summary
 from rlx.training.course import Course
 from rlx.training.group import Group
 from rlx.training.reports import Progress
-from rlx.training.workers import Workers
+from rlx.training.workers import Workers, group_seeds
 
 LOG_FILE = "log.txt"
 
@@ -57,51 +69,123 @@ def run_job(
     listeners: Sequence[Listener] = (),
     processes: int | None = None,
 ) -> Result:
-    """Train in a claimed directory. An error is recorded in the summary, and then raised."""
-    job, plan = checked.job, checked.plan
+    """Train in a claimed directory, going on with any run that it holds.
+
+    An error is recorded in the summary, and then raised.
+    """
+    job = checked.job
     job.allow_imports()
-    write_hydra_files(directory, job)
-    summary = _new_summary(checked)
-    logger = Parts(job.config, job.seeds, plan=plan).get("logger")
-    record = RunDirectory()
-    listeners = [record, *listeners, logger]
-
-    def tell(progress: Progress) -> None:
-        for listener in listeners:
-            listener.update(progress)
-
-    with ExitStack() as closing:
+    with _explaining_mishaps(directory), exclusive(directory), ExitStack() as closing:
+        checkpoint, summary = _starting_point(checked, directory)
+        write_hydra_files(directory, summary)
+        record = RunDirectory(checkpoint.marks if checkpoint else None)
+        listeners = [*listeners, Parts(job.config, job.seeds, plan=checked.plan).get("logger")]
         try:
+            record.start(directory, summary)
             for listener in listeners:
                 listener.start(directory, summary)
-                if listener is not record:
-                    closing.callback(listener.close, summary)
-            make_group, threads = partial(_make_group, checked), job.config["threads"]
-            count = processes or checked.workers()
-            with Workers(make_group, job.seeds, count, checked.group_size, threads) as workers:
-                course, stopped = Course(workers, plan, len(job.seeds)), False
-                try:
-                    for progress in course.train():
-                        tell(progress)
-                        if stopped := any(listener.wants_stop for listener in listeners):
-                            break
-                except Exception:
-                    with suppress(Exception):  # what was learned is worth keeping, if it can be
-                        save_policies(directory, checked.spaces, workers.policies())
-                    raise
-                save_policies(directory, checked.spaces, workers.policies())
-                if not stopped:
-                    tell(course.finish())
-            summary.status = "interrupted" if stopped else "finished"
+                closing.callback(listener.close, summary)
+            is_complete = _train(checked, checkpoint, record, listeners, processes)
+            summary.status = "finished" if is_complete else "interrupted"
         except BaseException as error:
             summary.status = "interrupted" if isinstance(error, KeyboardInterrupt) else "failed"
-            summary.error = f"{type(error).__name__}: {error}"
+            summary.error = Credentials(job.config).scrub(f"{type(error).__name__}: {error}")
             raise
         finally:
             record.close(summary)  # before the others, which may read the directory
-        if summary.status == "finished":
-            illustrate_run(directory, summary)
+        if is_complete:
+            illustrate_run(directory, msgspec.structs.replace(summary, config=job.config))
     return Result(directory, summary)
+
+
+def _starting_point(checked: CheckedJob, directory: Path) -> tuple[Checkpoint | None, Summary]:
+    if not (directory / SUMMARY_FILE).is_file():
+        return None, new_summary(checked)
+    earlier, checkpoint = Summary.read(directory), Checkpoint.latest(directory)
+    if checkpoint is None:
+        if earlier.status == "finished":
+            raise UsageError(f"{directory} has no checkpoint to extend. Start a longer run.")
+        print(f"{directory} has no checkpoint, so it starts again.", file=sys.stderr)
+    summary = continued_summary(checked, earlier) if checkpoint else new_summary(checked)
+    discard_after(checkpoint, directory)
+    return checkpoint, summary
+
+
+def _train(
+    checked: CheckedJob,
+    checkpoint: Checkpoint | None,
+    record: RunDirectory,
+    listeners: Sequence[Listener],
+    processes: int | None,
+) -> bool:
+    """Returns whether the run came to its end."""
+    job, count = checked.job, processes or checked.workers()
+
+    def goes_on(progress: Progress) -> bool:
+        for listener in (record, *listeners):
+            (listener.update if progress.at_pause else listener.heartbeat)(progress)
+        return not any(listener.wants_stop for listener in listeners)
+
+    groups = checkpoint.groups if checkpoint else group_seeds(job.seeds, count, checked.group_size)
+    with Workers(partial(_make_group, checked), groups, count, job.config["threads"]) as workers:
+        course = Course(workers, checked.plan, len(job.seeds))
+        if checkpoint:
+            _restore(course, checkpoint, record.summary)
+        writer = CheckpointWriter(course, record, checked.spaces)
+        try:
+            for progress in course.train():
+                if not goes_on(progress):
+                    writer.save()
+                    return False
+                if writer.is_due():
+                    writer.save()
+        except Exception:
+            with suppress(Exception):  # what was learned is worth keeping, if it can be
+                writer.save_policies()
+            raise
+        writer.save()
+        for progress in course.finish():
+            if not goes_on(progress) and not progress.at_pause:
+                return False
+        writer.keep_latest()
+    return True
+
+
+def _restore(course: Course, checkpoint: Checkpoint, summary: Summary) -> None:
+    course.load_state_dict(checkpoint.course)
+    resume = summary.resumes[-1]
+    resume.truncated = course.workers.restore(checkpoint.folder)
+    resume.steps = int(course.workers.report(None).seeds["step"].sum())
+    if resume.truncated:
+        print(
+            f"The episodes in progress of {len(resume.truncated)} of {len(summary.seeds)} seeds "
+            "could not be restored. They end as truncations, and are not scored.",
+            file=sys.stderr,
+        )
+
+
+@contextmanager
+def _explaining_mishaps(directory: Path) -> Iterator[None]:
+    resume = shlex.join(["rlx", "resume", str(directory)])
+    try:
+        yield
+    except BrokenExecutor:
+        raise UsageError(
+            f"A worker process died, perhaps short of memory. To continue: {resume}"
+        ) from None
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        raise UsageError(f"The disk is full. Make room, and then continue: {resume}") from None
+
+
+def run_alone(checked: CheckedJob, directory: Path, quiet: bool) -> Result:
+    """Run a job that has the terminal to itself."""
+    flags = ["--trust"] * bool(outside_code(checked.job.config))
+    closing = ClosingSummary(checked.plan.eval_episodes, checked.eval_cap, flags)
+    display = [] if quiet else [closing, ProgressDisplay(checked.plan)]
+    with stop_on_signal() as stop:
+        return run_job(checked, directory, [*display, stop])
 
 
 def check_one_of_many(job: Job) -> CheckedJob:
@@ -115,24 +199,29 @@ def attempt_job(
 ) -> Result:
     """Run one job of many: its output goes to its log file, and an error into its result."""
     with (
-        (directory / LOG_FILE).open("w", encoding="utf-8", buffering=1) as log,
+        (directory / LOG_FILE).open("a", encoding="utf-8", buffering=1) as log,
         redirect_stdout(log),
         redirect_stderr(log),
     ):
         try:
             return run_job(checked, directory, listeners, processes)
         except (Exception, SystemExit) as error:
-            traceback.print_exc()
-            return close_abandoned(checked, directory, "failed", f"{type(error).__name__}: {error}")
+            scrub = Credentials(checked.job.config).scrub
+            print(scrub(traceback.format_exc()), file=sys.stderr)
+            cause = scrub(f"{type(error).__name__}: {error}")
+            return close_abandoned(checked, directory, "failed", cause)
 
 
 def close_abandoned(checked: CheckedJob, directory: Path, status: Status, error: str) -> Result:
     """Record the end of a job that could not, as when its process was killed."""
     began = (directory / SUMMARY_FILE).is_file()
-    summary = Summary.read(directory) if began else _new_summary(checked)
-    if summary.status == "running":
+    summary = Summary.read(directory) if began else new_summary(checked)
+    was_running = summary.status == "running"
+    if was_running or (status == "failed" and summary.status != "failed"):
         summary.status, summary.error = status, error
-        summary.write(directory)
+    if was_running:
+        with suppress(InUse, OSError), exclusive(directory):
+            summary.write(directory)
     return Result(directory, summary)
 
 
@@ -140,18 +229,3 @@ def _make_group(checked: CheckedJob, seeds: Sequence[int]) -> Group:
     checked.job.allow_imports()
     parts = Parts(checked.job.config, seeds, plan=checked.plan)
     return Group(seeds, parts.get("agent"), parts.get("env"), checked.plan)
-
-
-def _new_summary(checked: CheckedJob) -> Summary:
-    job = checked.job
-    return Summary(
-        seeds=list(job.seeds),
-        started=datetime.now().astimezone().isoformat(timespec="seconds"),
-        overrides=list(job.overrides),
-        config_dir=str(job.config_dir) if job.config_dir else None,
-        choices=job.choices,
-        config=job.config,
-        versions=provenance.versions(),
-        git_commit=provenance.git_commit(),
-        sources=checked.sources,
-    )

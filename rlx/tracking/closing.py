@@ -8,6 +8,7 @@ import numpy as np
 
 from rlx.analysis.intervals import mean_interval, rounded, t_interval
 from rlx.interfaces import Arrays
+from rlx.pictures import PICTURES_FOLDER
 from rlx.tracking.data_lines import estimate_lines
 from rlx.tracking.listener import Listener
 from rlx.tracking.policy_file import POLICY_FILE
@@ -16,10 +17,13 @@ from rlx.training.reports import Progress
 
 
 class ClosingSummary(Listener):
-    """`eval_cap` is the step at which rlx ends an evaluation episode, if the env has no limit."""
+    """`eval_cap` is the step at which rlx ends an evaluation episode, if the env has no limit.
 
-    def __init__(self, episodes: int, eval_cap: int | None) -> None:
-        self.episodes, self.eval_cap = episodes, eval_cap
+    `flags` are those that other commands need to open the run.
+    """
+
+    def __init__(self, episodes: int, eval_cap: int | None, flags: list[str]) -> None:
+        self.episodes, self.eval_cap, self.flags = episodes, eval_cap, flags
         self.final: Arrays = {}
 
     def start(self, directory: Path, summary: Summary) -> None:
@@ -38,6 +42,8 @@ class ClosingSummary(Listener):
         for line in (*self._results(summary), *self._cautions(summary)):
             print(line)
         print(f"Run:   {self.directory}")
+        if (self.directory / PICTURES_FOLDER).is_dir():
+            print(f"Pictures: {self.directory / PICTURES_FOLDER}")
         if (self.directory / POLICY_FILE).is_file():
             print("Next:  " + "\n       ".join(self._next_steps(summary)))
 
@@ -67,17 +73,25 @@ class ClosingSummary(Listener):
             seed, reason = min(stuck.items())
             which = f" for {len(stuck):,} of {len(summary.seeds):,} seeds, such as seed {seed}"
             yield f"Planning did not converge{which * (len(summary.seeds) > 1)}: {reason}"
+        if any(resume.truncated for resume in summary.resumes):
+            yield "A resume cut episodes short, so an unbroken run would differ from this one."
         if diverged := summary.diverged:
             seeds = ", ".join(f"{seed} (by step {step:,})" for seed, step in diverged.items())
             lower = "agent.gamma, or choose another value" if "ridge" in agent else "optimizer.lr"
-            yield f"Diverged, and scored as they stand: seeds {seeds}. Lower {lower}."
+            yield (
+                f"Diverged, with weights that are not finite, and scored as they stand: seeds "
+                f"{seeds}. Lower {lower}."
+            )
 
     def _next_steps(self, summary: Summary) -> Iterator[str]:
         flags = ["--config-dir", summary.config_dir] if summary.config_dir else []
+        if summary.status == "interrupted":
+            yield shlex.join(["rlx", "resume", str(self.directory), *self.flags])
         if summary.choices.get("env") == "none":
-            yield f"in Python, rlx.load({str(self.directory)!r}).act(observation)"
+            trust = ", trust=True" * bool(self.flags)
+            yield f"in Python, rlx.load({str(self.directory)!r}{trust}).act(observation)"
         else:
-            yield shlex.join(["rlx", "eval", str(self.directory), *flags])
+            yield shlex.join(["rlx", "eval", str(self.directory), *flags, *self.flags])
         if len(summary.seeds) == 1 and self.final:
             same = [item for item in summary.overrides if not item.startswith(("seeds=", "hydra."))]
             yield shlex.join(["rlx", *flags, *same, "seeds=10"])

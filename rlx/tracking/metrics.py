@@ -20,8 +20,13 @@ def across_seeds(progress: Progress) -> dict[str, float]:
         row |= with_interval("train/return", returns[~np.isnan(returns)])
         row["train/episodes"] = float(report.seeds["episodes"].mean())
     if report.evaluations:
-        row |= with_interval("eval/return", report.evaluations["return"])
+        scores = progress.eval_returns
+        row |= with_interval("eval/return", scores[~np.isnan(scores)])
         row["eval/length"] = float(report.evaluations["length"].mean())
+    if diverged := int(report.seeds["diverged"].sum()):
+        row["diverged_seeds"] = diverged
+    if progress.steps_per_second:
+        row["speed/steps_per_second"] = progress.steps_per_second
     if report.diagnostics:
         metrics, values = report.diagnostics["metric"], report.diagnostics["value"]
         for metric in np.unique(metrics):
@@ -40,4 +45,4 @@ def across_seeds(progress: Progress) -> dict[str, float]:
 def with_interval(name: str, per_seed: np.ndarray | list[float]) -> dict[str, float]:
     names = (name, f"{name}_low", f"{name}_high")
     pairs = zip(names, mean_interval(per_seed), strict=True)
-    return {key: value for key, value in pairs if not math.isnan(value)}
+    return {key: float(value) for key, value in pairs if not math.isnan(value)}

@@ -1,4 +1,4 @@
-"""`policy.safetensors`: every seed's final policy, with the spaces that it acts in."""
+"""`policy.safetensors`: every seed's latest policy, with the spaces that it acts in."""
 
 from pathlib import Path
 
@@ -9,6 +9,7 @@ import safetensors.numpy
 from rlx.errors import UsageError
 from rlx.interfaces import Arrays
 from rlx.spaces import Spaces
+from rlx.tracking.files import replace_file
 
 POLICY_FILE = "policy.safetensors"
 
@@ -20,15 +21,13 @@ def save_policies(directory: Path, spaces: Spaces, policies: dict[int, Arrays]) 
         for name, array in arrays.items()
     }
     tensors["spaces"] = np.frombuffer(msgspec.json.encode(spaces), np.uint8)
-    draft = directory / f"{POLICY_FILE}.part"
-    draft.write_bytes(safetensors.numpy.save(tensors))
-    draft.replace(directory / POLICY_FILE)
+    replace_file(directory / POLICY_FILE, safetensors.numpy.save(tensors))
 
 
 def load_policies(directory: Path, seeds: list[int]) -> tuple[Spaces, dict[int, Arrays]]:
     path = directory / POLICY_FILE
     if not path.is_file():
-        raise UsageError(f"{directory} has no policy: the run is still going, or it was cut off.")
+        raise UsageError(f"{directory} has no policy: the run has yet to reach a checkpoint.")
     policies: dict[int, Arrays] = {seed: {} for seed in seeds}
     try:
         with safetensors.safe_open(path, "numpy") as file:

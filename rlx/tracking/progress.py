@@ -18,6 +18,7 @@ from rlx.training.reports import Progress
 
 _LAYOUT = "{percentage:3.0f}%{bar} {n:,}/{total:,} {unit}{postfix}"
 _SECONDS_BETWEEN_LINES = 2.0, 60.0  # a line for each tenth of the run, within these limits
+_MOST_DIVERGED_SHOWN = 5
 
 
 class ProgressDisplay(Listener):
@@ -28,11 +29,13 @@ class ProgressDisplay(Listener):
         self._unit = ""
         self._coverage: list[Coverage] = []
         self._bar: tqdm | None = None
+        self._shown, self._diverged = ("", 0), set[int]()
 
     def start(self, directory: Path, summary: Summary) -> None:
         choices, seeds = summary.choices, summary.seeds
         which = f"seed {seeds[0]}" if len(seeds) == 1 else f"seeds {seeds[0]} to {seeds[-1]}"
-        print(f"Training {choices['agent']} on {choices['env']}, {which}", file=sys.stderr)
+        doing = "Resuming" if summary.resumes else "Training"
+        print(f"{doing} {choices['agent']} on {choices['env']}, {which}", file=sys.stderr)
         self._began = self._line_time = time.monotonic()
 
     def update(self, progress: Progress) -> None:
@@ -43,7 +46,16 @@ class ProgressDisplay(Listener):
             tqdm.write("\n".join(coverage_lines(coverage)), file=sys.stderr)
         if coverage or report.estimates or report.is_final:
             return
+        for seed, step in self._newly_diverged(progress):
+            notice = f"Seed {seed} diverged by step {step:,}: its weights are no longer finite."
+            tqdm.write(notice, file=sys.stderr)
+        self.heartbeat(progress)
+
+    def heartbeat(self, progress: Progress) -> None:
         unit, done, total = self._position(progress)
+        if (unit, done) == self._shown and not progress.at_pause:  # an evaluation is under way
+            return
+        self._shown = unit, done
         if unit != self._unit:
             self._begin_phase(unit, done, total)
             self._time_left = TimeLeft(self.plan, progress, self._began)
@@ -68,8 +80,21 @@ class ProgressDisplay(Listener):
             seconds = (now - self._began) * (total - done) / (done - self._first)
         return "?" if seconds is None else tqdm.format_interval(seconds)
 
+    def _newly_diverged(self, progress: Progress) -> list[tuple[int, int]]:
+        """The first few: the closing summary counts them all."""
+        seeds = progress.report.seeds
+        pairs = zip(
+            *(seeds[key][seeds["diverged"]].tolist() for key in ("seed", "step")), strict=True
+        )
+        new = [pair for pair in pairs if pair[0] not in self._diverged]
+        new = new[: _MOST_DIVERGED_SHOWN - len(self._diverged)]
+        self._diverged.update(seed for seed, _ in new)
+        return new
+
     def _position(self, progress: Progress) -> tuple[str, int, int]:
-        if progress.iteration and self.plan.iterations:
+        if self.plan.iterations and (
+            progress.iteration or not (self.plan.steps or self.plan.episodes)
+        ):
             return "iterations", progress.iteration, self.plan.iterations
         if self.plan.episodes:
             return "episodes", int(progress.report.seeds["episodes"].mean()), self.plan.episodes

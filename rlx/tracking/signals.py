@@ -12,13 +12,13 @@ from rlx.tracking.listener import Listener
 
 
 class StopOnSignal(Listener):
-    """The first signal stops a run at its next pause, with its policy saved; a second, at once."""
+    """The first signal stops a run within a second or so, with a checkpoint; a second, at once."""
 
     def handle(self, number: int, frame: FrameType | None) -> None:
         if self.wants_stop:
             raise KeyboardInterrupt
         self.wants_stop = True
-        notice = "\nStopping at the next log point. Press Ctrl-C again to stop now."
+        notice = "\nSaving, and then stopping. Press Ctrl-C again to stop now."
         print(notice, file=sys.__stderr__)  # a job may have redirected sys.stderr to its log
 
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from rlx.errors import UsageError
+from rlx.tracking.files import replace_file
 
 FORMAT = 1
 SUMMARY_FILE = "summary.json"
@@ -16,6 +17,12 @@ SUMMARY_FILE = "summary.json"
 _NOT_FINITE = {".inf": math.inf, "-.inf": -math.inf, ".nan": math.nan}
 
 Status = Literal["running", "finished", "interrupted", "failed"]
+
+
+class Resume(msgspec.Struct):
+    time: str
+    steps: int  # the total at the checkpoint that it went on from
+    truncated: list[int]  # the seeds whose episode in progress could not be restored
 
 
 class Summary(msgspec.Struct, kw_only=True):
@@ -33,6 +40,7 @@ class Summary(msgspec.Struct, kw_only=True):
     unconverged: dict[int, str] = {}
     coverage: list[dict[str, Any]] = []
     estimates: dict[str, list[float | None]] = {}
+    resumes: list[Resume] = []
     started: str
     overrides: list[str]
     config_dir: str | None = None
@@ -43,11 +51,9 @@ class Summary(msgspec.Struct, kw_only=True):
     sources: dict[str, str]
 
     def write(self, directory: Path) -> None:
-        """Readers see the old file or the new one, never a part of either."""
-        draft = directory / f"{SUMMARY_FILE}.part"
-        stored = msgspec.structs.replace(self, config=_map_leaves(self.config, _spell_out))
-        draft.write_bytes(msgspec.json.format(msgspec.json.encode(stored)) + b"\n")
-        draft.replace(directory / SUMMARY_FILE)
+        stored = msgspec.structs.replace(self, config=config_to_json(self.config))
+        content = msgspec.json.format(msgspec.json.encode(stored)) + b"\n"
+        replace_file(directory / SUMMARY_FILE, content)
 
     @classmethod
     def read(cls, directory: Path) -> "Summary":
@@ -63,12 +69,20 @@ class Summary(msgspec.Struct, kw_only=True):
             summary = msgspec.json.decode(content, type=cls)
         except msgspec.DecodeError as error:
             raise UsageError(f"{path} is damaged: {error}. Restore it or run again.") from None
-        summary.config = _map_leaves(summary.config, lambda leaf: _NOT_FINITE.get(leaf, leaf))
+        summary.config = config_from_json(summary.config)
         return summary
 
 
 class _Versioned(msgspec.Struct):
     format: int
+
+
+def config_to_json(config: dict[str, Any]) -> dict[str, Any]:
+    return _map_leaves(config, _spell_out)
+
+
+def config_from_json(config: dict[str, Any]) -> dict[str, Any]:
+    return _map_leaves(config, lambda leaf: _NOT_FINITE.get(leaf, leaf))
 
 
 def _map_leaves(node: Any, change: Callable[[Any], Any]) -> Any:
@@ -97,4 +111,6 @@ def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 def experiment_settings(config: dict[str, Any]) -> dict[str, Any]:
     """The flat settings that can change a seed's result: not which seeds ran, nor the logging."""
     incidental = ("seed", "seeds", "workers", "logger")
-    return flatten({key: value for key, value in config.items() if key not in incidental})
+    settings = flatten({key: value for key, value in config.items() if key not in incidental})
+    settings.pop("trainer.checkpoint_every", None)
+    return settings

@@ -1,4 +1,4 @@
-"""The Weights & Biases run of a job that has ended: finding it, and adding media to it."""
+"""The Weights & Biases run of a job that has ended: rebuilding it, and adding media to it."""
 
 import shlex
 import sys
@@ -6,28 +6,28 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
-from rlx.errors import UsageError
+from rlx.tracking.files import exclusive
 from rlx.tracking.media import log_media
 from rlx.tracking.summary import Summary
-from rlx.tracking.wandb_logger import RUN_FILE, default_group, has_credentials
+from rlx.tracking.wandb_logger import WandbLogger, default_group, has_credentials, wandb_run
+from rlx.training.plan import Plan
 
 
-class WandbRun(msgspec.Struct):
-    id: str
-    project: str
-    entity: str | None
-    offline: bool
-
-
-def wandb_run(directory: Path) -> WandbRun | None:
-    """Where a run was logged, if it was."""
-    path = directory / RUN_FILE
-    try:
-        return msgspec.json.decode(path.read_bytes(), type=WandbRun) if path.is_file() else None
-    except msgspec.DecodeError as error:
-        raise UsageError(f"{path} is damaged: {error}. Restore it or remove it.") from None
+def rebuild(directory: Path, summary: Summary, project: str | None, entity: str | None) -> bool:
+    """Log a run's whole history as a new W&B run. Returns whether that went well."""
+    settings, before = summary.config["logger"], wandb_run(directory)
+    logger = WandbLogger(
+        Plan(**summary.config["trainer"]),
+        project or (before.project if before else settings.get("project")),
+        entity or (before.entity if before else settings.get("entity")),
+        **{key: settings[key] for key in ("name", "group", "tags", "timeout") if key in settings},
+    )
+    with exclusive(directory):
+        logger.start(directory, summary, anew=True)
+        logger.close(summary)
+    if before and not before.offline and not logger.has_failed:
+        print(f"It replaces the W&B run {before.id}, which you can delete.", file=sys.stderr)
+    return not logger.has_failed
 
 
 def send_later(directory: Path, summary: Summary, paths: Iterable[Path]) -> None:

@@ -1,29 +1,42 @@
 """Logging one job as one Weights & Biases run."""
 
+import csv
 import hashlib
 import io
 import json
 import os
 import shlex
+import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr
 from pathlib import Path
 from typing import Any, Literal
 
+import msgspec
+
 from rlx.errors import UsageError
-from rlx.interfaces import Arrays
 from rlx.settings import Positive
+from rlx.tracking.files import replace_file
 from rlx.tracking.listener import Listener
 from rlx.tracking.media import log_pictures
 from rlx.tracking.metrics import ITERATION_AXIS, STEP_AXIS, across_seeds, with_interval
 from rlx.tracking.policy_file import POLICY_FILE
+from rlx.tracking.run_directory import CURVES_FILE, SEEDS_FILE
 from rlx.tracking.summary import SUMMARY_FILE, Summary, experiment_settings, flatten
 from rlx.training.plan import Plan
 from rlx.training.reports import Progress
 
 RUN_FILE = "wandb/run.json"  # which W&B run a run directory has
 PRUNED = "pruned"  # the `error` of a trial that a search stopped, which is no failure
+_UPLOAD_TIMEOUTS = 3  # how many of `timeout` the last upload may take
+
+
+class WandbRun(msgspec.Struct):
+    id: str
+    project: str
+    entity: str | None
+    offline: bool  # whether the service has yet to see any of it
 
 
 class WandbLogger(Listener):
@@ -53,59 +66,33 @@ class WandbLogger(Listener):
         self.mode, self.timeout = mode, timeout
         self.identity = {"project": project, "entity": entity, "name": name, "group": group}
         self.tags = list(tags)
-        self._last: Progress | None = None
-        self._final: Arrays = {}
-        self._has_warned = False
+        self.run: Any = None
+        self._sent: tuple[float, float] | None = None  # the position that a resumed run had reached
+        self.has_failed = False
 
-    def start(self, directory: Path, summary: Summary) -> None:
-        import wandb
-
+    def start(self, directory: Path, summary: Summary, anew: bool = False) -> None:
+        """Goes on with the directory's W&B run, unless `anew`, and sends the rows that it lacks."""
         self.directory = directory
-        group = default_group(summary)
-        defaults = {"project": "rlx", "name": f"{group}-seed{summary.seeds[0]}", "group": group}
-        variables = {"project": "WANDB_PROJECT", "name": "WANDB_NAME", "group": "WANDB_RUN_GROUP"}
-        identity = self.identity | {
-            key: self.identity[key] or os.environ.get(variables[key]) or default
-            for key, default in defaults.items()
-        }
-        self.run = self._connect(
-            **identity,
-            tags=self.tags or None,
-            dir=directory.resolve(),  # W&B's service keeps the working directory that it began in
-            config=logged_config(summary),
-            reinit="create_new",
-            settings=wandb.Settings(
-                silent=True,
-                console="off",
-                init_timeout=self.timeout,
-                # The run directory holds the versions and commit; gathering these takes a second.
-                x_disable_meta=True,
-                x_save_requirements=False,
-                disable_git=True,
-            ),
-        )
-        if not self.run.disabled:
-            where = {key: getattr(self.run, key) for key in ("id", "project", "entity", "offline")}
-            (directory / RUN_FILE).parent.mkdir(exist_ok=True)
-            (directory / RUN_FILE).write_text(json.dumps(where), encoding="utf-8")
-        self.run.define_metric("*", step_metric=self.axis)
-        self.run.define_metric("train/*", step_metric=STEP_AXIS)
-        if not (self.run.offline or self.run.disabled):
-            print(f"W&B: {self.run.url}", file=sys.stderr)
+        with self._sparing_the_run():
+            before = wandb_run(directory)
+            self._earlier = None if anew else before
+            self._open(summary)
+            self._sent = self._position(self.run.summary) if self.run.resumed else None
+            for line in (directory / CURVES_FILE).read_bytes().splitlines(keepends=True):
+                if line.endswith(b"\n"):  # a killed run may have left half a row
+                    self._log(json.loads(line))
+            if before and not self.run.disabled:
+                self._remove_offline_parts(before.id)
 
     def update(self, progress: Progress) -> None:
-        row, last = across_seeds(progress), self._last
-        steps = progress.report.seeds["step"].sum() - (
-            last.report.seeds["step"].sum() if last else 0
-        )
-        if steps:
-            seconds = progress.train_seconds - (last.train_seconds if last else 0.0)
-            row["speed/steps_per_second"] = float(steps / seconds)
-        with self._sparing_the_run():
-            self.run.log(row)
-        self._last, self._final = progress, progress.report.evaluations
+        if self.run is not None:
+            with self._sparing_the_run():
+                is_last = progress.report.is_final or bool(progress.report.estimates)
+                self._log(across_seeds(progress), is_last)
 
     def close(self, summary: Summary) -> None:
+        if self.run is None:
+            return
         with self._sparing_the_run():
             self._log_outcome(summary)
         offline_directory = Path(self.run.dir).parent if self.run.offline else None
@@ -113,8 +100,68 @@ class WandbLogger(Listener):
         with self._sparing_the_run():
             self.run.finish(exit_code=int(not succeeded))
         if offline_directory:
-            where = shlex.quote(str(self.directory / "wandb" / offline_directory.name))
-            print(f"W&B is offline. To upload: wandb login && wandb sync {where}", file=sys.stderr)
+            command = ["wandb", "sync", str(self.directory / "wandb" / offline_directory.name)]
+            if self._earlier and not self._earlier.offline:  # that would overwrite its first part
+                command = ["rlx", "sync", str(self.directory)]
+            advice = f"W&B is offline. To upload: wandb login && {shlex.join(command)}"
+            print(advice, file=sys.stderr)
+
+    def _open(self, summary: Summary) -> None:
+        import wandb
+
+        group = default_group(summary)
+        defaults = {"project": "rlx", "name": f"{group}-seed{summary.seeds[0]}", "group": group}
+        variables = {"project": "WANDB_PROJECT", "name": "WANDB_NAME", "group": "WANDB_RUN_GROUP"}
+        identity = self.identity | {
+            key: self.identity[key] or os.environ.get(variables[key]) or default
+            for key, default in defaults.items()
+        }
+        if earlier := self._earlier:
+            identity |= {"id": earlier.id, "project": earlier.project or identity["project"]}
+            identity["entity"] = earlier.entity or identity["entity"]
+        self.run = self._connect(
+            **identity,
+            tags=self.tags or None,
+            dir=self.directory.resolve(),  # W&B's service keeps the directory that it began in
+            config=logged_config(summary),
+            reinit="create_new",
+            settings=wandb.Settings(
+                silent=True,
+                console="off",
+                init_timeout=self.timeout,
+                finish_timeout=_UPLOAD_TIMEOUTS * self.timeout,
+                finish_timeout_raises=True,
+                # The run directory holds the versions and commit; gathering these takes a second.
+                x_disable_meta=True,
+                x_save_requirements=False,
+                disable_git=True,
+            ),
+        )
+        if not self.run.disabled:
+            offline = self.run.offline and (earlier is None or earlier.offline)
+            where = WandbRun(self.run.id, self.run.project, self.run.entity, offline)
+            (self.directory / RUN_FILE).parent.mkdir(exist_ok=True)
+            replace_file(self.directory / RUN_FILE, msgspec.json.encode(where))
+        self.run.define_metric("*", step_metric=self.axis)
+        self.run.define_metric("train/*", step_metric=STEP_AXIS)
+        if not (self.run.offline or self.run.disabled):
+            print(f"W&B: {self.run.url}", file=sys.stderr)
+
+    def _log(self, row: dict[str, float], is_last: bool = False) -> None:
+        """The last row shares its position with the one before."""
+        if self._sent is None or is_last or self._position(row) > self._sent:
+            self.run.log(row)
+
+    @staticmethod
+    def _position(row: Any) -> tuple[float, float]:
+        return row.get(ITERATION_AXIS, -1), row.get(STEP_AXIS, -1)
+
+    def _remove_offline_parts(self, run_id: str) -> None:
+        """This run has the whole history, and uploading them as well would spoil it."""
+        own = Path(self.run.dir).parent.name
+        for folder in (self.directory / "wandb").glob("offline-run-*"):
+            if folder.name != own and folder.name.endswith(f"-{run_id}"):
+                shutil.rmtree(folder)
 
     def _log_outcome(self, summary: Summary) -> None:
         import wandb
@@ -124,11 +171,11 @@ class WandbLogger(Listener):
         }
         totals["diverged_seeds"] = len(summary.diverged)
         self.run.summary.update(totals | with_interval("final/return", summary.eval_returns))
-        if summary.status != "failed" and self._last and not self.run.disabled:
-            columns = {k: v for k, v in self._last.report.seeds.items() if k != "active"}
-            columns |= {k: self._final[k] for k in ("return", "length") if self._final}
-            rows = list(zip(*(column.tolist() for column in columns.values()), strict=True))
-            self.run.log({"seeds": wandb.Table(list(columns), rows)})
+        if (self.directory / SEEDS_FILE).is_file() and not self.run.disabled:
+            with (self.directory / SEEDS_FILE).open(encoding="utf-8", newline="") as file:
+                columns: Any = next(file).strip().split(",")
+                rows = list(csv.reader(file, quoting=csv.QUOTE_NONNUMERIC))
+            self.run.log({"seeds": wandb.Table(columns, rows)})
             policy = wandb.Artifact(f"policy-{self.run.id}", type="policy")
             for name in (POLICY_FILE, SUMMARY_FILE):  # together, they are all `rlx.load` needs
                 policy.add_file(str(self.directory / name), policy="immutable", skip_cache=True)
@@ -140,10 +187,11 @@ class WandbLogger(Listener):
         try:
             yield
         except Exception as error:
-            if not self._has_warned:
-                notice = f"W&B failed, but the run directory is unharmed: {first_line(error)}"
+            if not self.has_failed:
+                sync = shlex.join(["rlx", "sync", str(self.directory)])
+                notice = f"W&B failed: {first_line(error)}\nThe run is unharmed. Later, use: {sync}"
                 print(notice, file=sys.stderr)
-            self._has_warned = True
+            self.has_failed = True
 
     def _connect(self, **options: Any) -> Any:
         import wandb
@@ -153,11 +201,20 @@ class WandbLogger(Listener):
             return wandb.init(mode="disabled", **options)
         try:
             if mode not in ("offline", "dryrun") and has_credentials():
-                return wandb.init(mode="online", **options)
+                return wandb.init(mode="online", resume=self._earlier and "allow", **options)
         except wandb.Error as error:
             notice = f"W&B did not answer, so this run logs offline: {first_line(error)}"
             print(notice, file=sys.stderr)
         return wandb.init(mode="offline", **options)
+
+
+def wandb_run(directory: Path) -> WandbRun | None:
+    """Where a run was logged, if it was."""
+    path = directory / RUN_FILE
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=WandbRun) if path.is_file() else None
+    except msgspec.DecodeError as error:
+        raise UsageError(f"{path} is damaged: {error}. Restore it or remove it.") from None
 
 
 def has_credentials() -> bool:

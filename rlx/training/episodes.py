@@ -53,7 +53,7 @@ class EpisodeLog(Stateful):
         return table | {"seed": seeds[table["seed"]]}
 
     def state_dict(self) -> dict[str, Any]:
-        return super().state_dict() | {"rows": self.rows[: self.size].copy()}
+        return super().state_dict() | {"rows": self.rows[: self.size]}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         super().load_state_dict(state)
@@ -76,7 +76,8 @@ def _record(
     running = False
     for s in range(ended.shape[0]):
         for e in range(ended.shape[1]):
-            if ended[s, e] and active[s]:
+            # An episode lost at a resume has no length, and its part return is no score.
+            if ended[s, e] and active[s] and episode_length[s, e]:
                 counts[s] += 1
                 rows[size, 0], rows[size, 1], rows[size, 2] = s, counts[s], step
                 rows[size, 3], rows[size, 4] = episode_return[s, e], episode_length[s, e]

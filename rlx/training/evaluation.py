@@ -1,7 +1,7 @@
 """Playing the greedy policy on envs and random streams of its own."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 
@@ -14,6 +14,8 @@ from rlx.streams import streams
 from rlx.training.plan import Allowance
 
 _MOST_ENVS_PER_SEED = 32
+
+Act = Callable[[np.ndarray, np.ndarray], np.ndarray]  # from observations and masks to actions
 
 
 @dataclass(frozen=True)
@@ -45,26 +47,32 @@ def evaluate(
     purpose: str,
     episodes: int,
     max_steps: int,
-    allowance: Allowance | None = None,
 ) -> Evaluation:
     """`purpose` names the random streams. `max_steps` applies when the task has no time limit."""
+    return play(greedy(value, seeds, purpose), task, seeds, purpose, episodes, max_steps)
+
+
+def greedy(value: QFunction, seeds: Sequence[int], purpose: str) -> Act:
     ties = streams(seeds, f"{purpose}/ties")
-
-    def act(obs: np.ndarray, mask: np.ndarray) -> np.ndarray:
-        return greedy_actions(value.predict(obs), mask, ties)
-
-    return play(act, task, seeds, purpose, episodes, max_steps, allowance)
+    return lambda obs, mask: greedy_actions(value.predict(obs), mask, ties)
 
 
 def play(
-    act: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    act: Act, task: Task, seeds: Sequence[int], purpose: str, episodes: int, max_steps: int
+) -> Evaluation:
+    return next(filter(None, playing(act, task, seeds, purpose, episodes, max_steps)))
+
+
+def playing(
+    act: Act,
     task: Task,
     seeds: Sequence[int],
     purpose: str,
     episodes: int,
     max_steps: int,
     allowance: Allowance | None = None,
-) -> Evaluation:
+) -> Generator[Evaluation | None, None, None]:
+    """A step at a time, so that it can be left. Yields None until the result."""
     # Each env plays a set number of episodes: taking the first to finish would favour short ones.
     each = math.ceil(episodes / (_MOST_ENVS_PER_SEED if task.vectorized else task.num_envs))
     num_envs = math.ceil(episodes / each)
@@ -88,8 +96,9 @@ def play(
                     envs.episode_return,
                     envs.episode_length,
                 )
+            yield None
     results.transpose(0, 2, 1, 3)[np.arange(each) >= quota[:, None]] = np.nan
-    return Evaluation(*results.reshape(len(seeds), -1, 3)[:, :episodes].transpose(2, 0, 1))
+    yield Evaluation(*results.reshape(len(seeds), -1, 3)[:, :episodes].transpose(2, 0, 1))
 
 
 @kernel

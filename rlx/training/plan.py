@@ -24,12 +24,13 @@ class Allowance:
 
 @dataclass(frozen=True)
 class Pause:
-    """A point at which every seed waits while the run reports. A phase begins at count zero."""
+    """A point at which every seed waits for the others. A phase begins at count zero."""
 
-    unit: Literal["step", "iteration"]
+    unit: Literal["step", "iteration", "final"]
     count: int = 0
     log: bool = False
     evaluate: bool = False
+    checkpoint: bool = False
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ class Plan:
     eval_episodes: Natural = 20
     eval_max_steps: Count = 10_000
     eval_share: Positive | None = None
+    checkpoint_every: Natural | None = None  # None goes by time, and zero saves none
 
     def __post_init__(self) -> None:
         if self.steps and self.episodes:
@@ -54,12 +56,12 @@ class Plan:
                 "Set trainer.steps, trainer.episodes or trainer.iterations."
             )
 
-    def interaction_pauses(self) -> Iterator[Pause]:
+    def interaction_pauses(self, after: int = -1) -> Iterator[Pause]:
         """Endless under a budget of episodes, and empty when there is no interaction."""
         if self.steps or self.episodes:
             expected = self.steps or _ASSUMED_STEPS
             log_every = self.log_every or math.ceil(expected / _LOGS_PER_RUN)
-            yield from self._pauses("step", self.steps, log_every, self.evaluation_period())
+            yield from self._pauses("step", after, self.steps, log_every, self.evaluation_period())
 
     def evaluation_period(self) -> int:
         """In steps; zero for the final evaluation alone."""
@@ -75,24 +77,29 @@ class Plan:
         steps = int(self.eval_share / 2 * (self.steps or _ASSUMED_STEPS))
         return Allowance(max(steps, _LEAST_FINAL_STEPS), _LEAST_FINAL_EPISODES)
 
-    def iteration_pauses(self) -> Iterator[Pause]:
+    def iteration_pauses(self, after: int = -1) -> Iterator[Pause]:
         if self.iterations:
             log_every = math.ceil(self.iterations / _MOST_ITERATION_LOGS)
             tenth = math.ceil(self.iterations / _EVALUATIONS_PER_RUN)
             eval_every = 0 if self.eval_every == 0 else tenth
-            yield from self._pauses("iteration", self.iterations, log_every, eval_every)
+            yield from self._pauses("iteration", after, self.iterations, log_every, eval_every)
 
     def _pauses(
-        self, unit: Literal["step", "iteration"], end: int | None, log_every: int, eval_every: int
+        self,
+        unit: Literal["step", "iteration"],
+        after: int,
+        end: int | None,
+        log_every: int,
+        eval_every: int,
     ) -> Iterator[Pause]:
-        evaluates = bool(eval_every and self.eval_episodes)
-        periods = [log_every, eval_every] if evaluates else [log_every]
-        count = 0
+        if after < 0:
+            yield Pause(unit)
+        periods = (log_every, eval_every if self.eval_episodes else 0, self.checkpoint_every or 0)
+        count = max(after, 0)
         while count != end:
-            count = min(count + period - count % period for period in periods)
+            count = min(count + period - count % period for period in periods if period)
             if end is not None and count >= end:
                 count = end
-                yield Pause(unit, end, log=True, evaluate=False)  # the final evaluation follows
+                yield Pause(unit, end, log=True)  # a checkpoint and the final evaluation follow
             else:
-                evaluate = evaluates and count % eval_every == 0
-                yield Pause(unit, count, count % log_every == 0, evaluate)
+                yield Pause(unit, count, *(bool(p) and count % p == 0 for p in periods))

@@ -47,6 +47,9 @@ class Progress:
     report: Report
     train_seconds: float  # so far, without compilation and evaluation
     recent_returns: np.ndarray  # each seed's mean over its latest episodes; NaN before the first
+    eval_returns: np.ndarray  # each seed's latest evaluation, which one that has stopped keeps
+    steps_per_second: float = 0.0  # since the last pause
+    at_pause: bool = True  # otherwise the report says only where the seeds stand
 
     @property
     def step(self) -> int:

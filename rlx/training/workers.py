@@ -6,7 +6,9 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import wait
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any, TypeVar
 
 from rlx.interfaces import Arrays
@@ -21,23 +23,40 @@ Result = TypeVar("Result")
 
 
 class _Worker:
-    """One process's seeds, in groups small enough to stay in cache."""
+    """One process's groups of seeds."""
 
-    def __init__(
-        self, make_group: MakeGroup, seeds: Sequence[int], group_size: int, threads: int
-    ) -> None:
-        shares = split(seeds, math.ceil(len(seeds) / group_size))
-        self.groups = [make_group(share) for share in shares]
+    def __init__(self, make_group: MakeGroup, groups: Sequence[range], threads: int) -> None:
+        self.groups = [make_group(seeds) for seeds in groups]
         self.cleanup = ExitStack()
         self.cleanup.enter_context(limited_threads(threads))
         for group in self.groups:
             self.cleanup.callback(group.close)
+        self._pause: Pause | None = None
+        self._behind: list[Group] = []  # those that have yet to reach it
 
-    def report(self, pause: Pause | None) -> tuple[list[Report], float]:
-        """Also returns the seconds spent training."""
-        started = self._training_clock()
-        reports = [g.advance(pause) if pause else g.final_evaluation() for g in self.groups]
-        return reports, self._training_clock() - started
+    def work(self, pause: Pause, seconds: float) -> tuple[bool, float]:
+        """Whether every group has reached the pause, and the seconds spent training."""
+        started, deadline = self._training_clock(), time.monotonic() + seconds
+        if pause != self._pause:
+            self._pause, self._behind = pause, list(self.groups)
+        while self._behind and time.monotonic() < deadline:
+            if self._behind[0].work(pause, deadline):
+                del self._behind[0]
+        return not self._behind, self._training_clock() - started
+
+    def reports(self, pause: Pause | None) -> list[Report]:
+        return [g.report(pause) if pause else Report(g.standing(), {}, {}, {}) for g in self.groups]
+
+    def prepare_to_save(self) -> None:
+        for group in self.groups:
+            group.prepare_to_save()
+
+    def save(self, folder: Path) -> None:
+        for group in self.groups:
+            group.save(folder)
+
+    def restore(self, folder: Path) -> list[int]:
+        return [seed for group in self.groups for seed in group.restore(folder)]
 
     def policies(self) -> dict[int, Arrays]:
         return {seed: arrays for g in self.groups for seed, arrays in g.policies().items()}
@@ -54,31 +73,46 @@ class Workers:
     """All of a run's seeds. Each call returns when every worker has done its part."""
 
     def __init__(
-        self, make_group: MakeGroup, seeds: Sequence[int], count: int, group_size: int, threads: int
+        self, make_group: MakeGroup, groups: Sequence[range], count: int, threads: int
     ) -> None:
-        own, *others = split(seeds, min(count, len(seeds)))
+        self.groups = groups
+        own, *others = split(groups, min(count, len(groups)))
         self._pools = [_single_process_pool() for _ in others]
         try:
             starting = [
-                pool.submit(_start, make_group, share, group_size, threads)
+                pool.submit(_start, make_group, share, threads)
                 for pool, share in zip(self._pools, others, strict=True)
             ]
-            self._own = _Worker(make_group, own, group_size, threads)
+            self._own = _Worker(make_group, own, threads)
             for future in starting:
                 future.result()
         except BaseException:
             self._stop_processes()
             raise
 
-    def advance(self, pause: Pause) -> tuple[Report, float]:
-        """Train up to `pause`. Also returns the slowest worker's seconds of training."""
-        answers = self._everywhere(_Worker.report, pause)
-        report = Report.merge([report for reports, _ in answers for report in reports])
-        return report, max(seconds for _, seconds in answers)
+    def work(self, pause: Pause, seconds: float) -> tuple[bool, float]:
+        """Train towards `pause` for about that long at most.
 
-    def final_evaluation(self) -> Report:
-        answers = self._everywhere(_Worker.report, None)
-        return Report.merge([report for reports, _ in answers for report in reports])
+        Returns whether every seed is there, and the slowest worker's seconds of training.
+        """
+        arrived, spent = zip(*self._everywhere(_Worker.work, pause, seconds), strict=True)
+        return all(arrived), max(spent)
+
+    def report(self, pause: Pause | None) -> Report:
+        """The news at a pause that all have reached; or without one, only where they stand."""
+        return Report.merge(
+            [r for found in self._everywhere(_Worker.reports, pause) for r in found]
+        )
+
+    def prepare_to_save(self) -> None:
+        self._everywhere(_Worker.prepare_to_save)
+
+    def save(self, folder: Path) -> None:
+        self._everywhere(_Worker.save, folder)
+
+    def restore(self, folder: Path) -> list[int]:
+        """Returns the seeds that have lost an episode in progress."""
+        return [seed for cut in self._everywhere(_Worker.restore, folder) for seed in cut]
 
     def policies(self) -> dict[int, Arrays]:
         answers = self._everywhere(_Worker.policies)
@@ -97,16 +131,28 @@ class Workers:
 
     def _everywhere(self, method: Callable[..., Result], *arguments: Any) -> list[Result]:
         futures = [pool.submit(_call, method, *arguments) for pool in self._pools]
-        return [method(self._own, *arguments), *(future.result() for future in futures)]
+        try:
+            own = method(self._own, *arguments)
+        except Exception:
+            wait(futures)  # so that none is still writing when the error is handled
+            raise
+        return [own, *(future.result() for future in futures)]
 
     def _stop_processes(self) -> None:
         for pool in self._pools:
             pool.shutdown(kill_workers=True)
 
 
-def split(seeds: Sequence[int], parts: int) -> list[Sequence[int]]:
-    """Consecutive shares whose sizes differ by at most one."""
-    return [seeds[len(seeds) * i // parts : len(seeds) * (i + 1) // parts] for i in range(parts)]
+def group_seeds(seeds: range, workers: int, group_size: int) -> list[range]:
+    """As many groups for each worker, each small enough to stay in cache."""
+    shares = split(seeds, min(workers, len(seeds)))
+    each = math.ceil(max(map(len, shares)) / group_size)
+    return [group for share in shares for group in split(share, each) if group]
+
+
+def split(items: Any, parts: int) -> list[Any]:
+    """Consecutive slices whose sizes differ by at most one."""
+    return [items[len(items) * i // parts : len(items) * (i + 1) // parts] for i in range(parts)]
 
 
 def _single_process_pool() -> Any:
@@ -135,9 +181,9 @@ def follow_parent(parent: int) -> None:
     threading.Thread(target=exit_when_orphaned, daemon=True).start()
 
 
-def _start(make_group: MakeGroup, seeds: Sequence[int], group_size: int, threads: int) -> None:
+def _start(make_group: MakeGroup, groups: Sequence[range], threads: int) -> None:
     global _resident
-    _resident = _Worker(make_group, seeds, group_size, threads)
+    _resident = _Worker(make_group, groups, threads)
 
 
 def _call(method: Callable[..., Result], *arguments: Any) -> Result:

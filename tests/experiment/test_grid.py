@@ -93,12 +93,11 @@ def test_queued_jobs_do_not_reread_yaml(launcher, tmp_path):
     assert command.startswith("rlx --config-dir conf env.id=") and "hydra" not in command
 
 
-def test_a_job_that_runs_out_of_time_on_a_cluster_keeps_its_policy(capsys):
-    late = [*DIAL, "env.kwargs.fault=late", "hydra/launcher=submitit_local"]
+def test_a_job_that_runs_out_of_time_on_a_cluster_is_requeued_and_goes_on():
+    late = [*DIAL, "env.kwargs.fault=late", "env.kwargs.noise=1", "hydra/launcher=submitit_local"]
     [result] = rlx.run(["-m", *late], report=False)
-    assert (result.summary.status, result.summary.steps) == ("interrupted", 2)
-    assert "raise hydra.launcher.timeout_min" in capsys.readouterr().err
-    assert rlx.load(result).act([1.0]) in (0, 1)
+    assert (result.summary.status, len(result.summary.resumes)) == ("finished", 1)
+    assert read_rows(result, "episodes") == read_rows(run("env.kwargs.noise=1"), "episodes")
 
 
 def test_slurm_gets_one_array_with_the_launchers_settings(tmp_path, monkeypatch):
@@ -156,7 +155,7 @@ def test_jobs_are_never_merged_into_one_wandb_run(monkeypatch):
     [
         (["seed=range(5)"], [1, 1, 1, 1]),
         (["seed=range(5)", "threads=2"], [1, 1]),
-        (["seed=0,1", "seeds=2000"], [2, 2]),
+        (["seed=0,1", "seeds=2000", "replay.capacity=10"], [2, 2]),
         (["seed=0,1", "seeds=1"], [1, 1]),
         (["seed=0,1", "seeds=3", "workers=3"], [1, 2]),
     ],
@@ -199,6 +198,6 @@ def test_ctrl_c_stops_a_grid_and_leaves_no_process():
         "0": "interrupted",
         "1": "interrupted",
     }
-    assert not Path("grid/2").exists()
+    assert not Path("grid/2").exists() and "rlx resume grid" in errors
     with pytest.raises(ProcessLookupError):
         os.kill(int(Path("stuck.pid").read_text()), 0)

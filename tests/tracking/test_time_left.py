@@ -11,7 +11,7 @@ def progress(step, evaluated=0):
     seeds = {"step": np.array([step]), "iteration": np.zeros(1, int)}
     length = {"length": np.array([50.0])}
     evaluations = length | {"episodes": np.array([evaluated])} if evaluated else {}
-    return Progress(Report(seeds, length, {}, evaluations), float(step), np.zeros(1))
+    return Progress(Report(seeds, length, {}, evaluations), float(step), *np.zeros((2, 1)))
 
 
 def test_evaluations_to_come_are_priced_by_those_so_far():

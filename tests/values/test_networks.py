@@ -78,7 +78,7 @@ def test_torchs_global_generator_is_left_alone():
 def test_a_users_module_trains_and_loads(train):
     run = train(*USER_MODULE, "+value.width=5", "trainer.steps=200", "agent.learning_starts=100")
     assert run.summary.updates > 0
-    module = rlx.load(run).value.modules[0]
+    module = rlx.load(run, trust=True).value.modules[0]
     assert module[0].out_features == 5
     assert module[1].num_batches_tracked == run.summary.updates
 

@@ -1,0 +1,24 @@
+"""Rebuild each run's whole W&B history from its directory, as a new W&B run.
+
+It also works for a run that had logger=none. Without credentials the new run is offline.
+"""
+
+from pathlib import Path
+
+from rlx.commands.parser import Parser
+
+
+def main(arguments: list[str]) -> int:
+    parser = Parser("rlx sync", __doc__)
+    parser.add_argument("directories", type=Path, nargs="+", metavar="DIR", help="runs, or a grid")
+    parser.add_argument("--project", help="default: the run's own")
+    parser.add_argument("--entity", help="default: the run's own")
+    options = parser.parse_intermixed_args(arguments)
+
+    from rlx.analysis.discovery import find_runs
+    from rlx.tracking.wandb_later import rebuild
+
+    found = find_runs(options.directories)
+    print(*found.notices, sep="\n", end="\n" * bool(found.notices))
+    sent = [rebuild(r.directory, r.summary, options.project, options.entity) for r in found.runs]
+    return int(not all(sent))

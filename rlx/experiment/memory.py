@@ -1,0 +1,31 @@
+"""Refusing a job whose state would outgrow the memory, which zeroed arrays only show later."""
+
+import psutil
+
+from rlx.errors import UsageError
+from rlx.interfaces import Agent
+from rlx.training.state_file import state_bytes
+
+
+def total_memory() -> int:
+    return psutil.virtual_memory().total
+
+
+def memory_needed(agent: Agent, n_seeds: int) -> int:
+    """Bytes, given an agent built for one seed."""
+    state = agent.state_dict()
+    each, total = max(state_bytes(state), 1), total_memory()
+    if each * n_seeds > total:
+        is_replay = 2 * state_bytes(state.get("replay")) > each
+        remedy = "Lower " + (
+            "replay.capacity" if is_replay else "the sizes under value or features"
+        )
+        if each < total:
+            remedy += (
+                f", or seeds to {total // each:,} (-m seed=... runs more, one job after another)"
+            )
+        raise UsageError(
+            f"The {'replay' if is_replay else 'values'} would take {each * n_seeds / 1e9:,.1f} GB "
+            f"for seeds={n_seeds}, and this machine has {total / 1e9:,.1f} GB.\n{remedy}."
+        )
+    return each * n_seeds

@@ -1,0 +1,43 @@
+"""Writing to a run directory so that neither a crash nor a second process can spoil it."""
+
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from rlx.errors import UsageError
+
+LOCK_FILE = ".lock"
+_SECONDS_FOR_A_DYING_HOLDER = 3.0  # a killed grid's jobs notice within a second or two
+
+
+class InUse(UsageError):
+    pass
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Readers see the old file or the new one, never a part of either, even after a power cut."""
+    draft = path.with_name(f"{path.name}.part")
+    try:
+        with draft.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def exclusive(directory: Path) -> Iterator[None]:
+    """The operating system lets go of the lock when its holder dies."""
+    with ExitStack() as held:
+        try:
+            held.enter_context(FileLock(directory / LOCK_FILE, _SECONDS_FOR_A_DYING_HOLDER))
+        except Timeout:
+            raise InUse(
+                f"Another process is running {directory}. Wait for it, or stop it."
+            ) from None
+        yield

@@ -1,0 +1,219 @@
+"""A resumed run is the run that never stopped."""
+
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+import rlx
+from rlx.cli import main
+from rlx.tracking.summary import Summary
+from rlx.training import course
+from tests.resuming import assert_same_run, cut_off, policies
+from tests.support import assert_same_state, read_rows
+from tests.sweeping import DIAL, eventually, process_environment, summaries
+
+STEPS = "trainer.steps=400 trainer.log_every=50 trainer.eval_every=100 trainer.checkpoint_every=73"
+STEPS += " trainer.eval_episodes=2 seeds=2"
+DQN = f"{STEPS} agent.learning_starts=40 agent.train_every=2 agent.target_every=70"
+SWEEPS = "trainer.checkpoint_every=2 trainer.eval_episodes=2 seeds=2"
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def broken(train, overrides, step=250, iteration=0):
+    """The directory of a run that was cut off there."""
+    before = set(Path.cwd().glob("run*"))
+    with cut_off(lambda progress: progress.step >= step and progress.iteration >= iteration):
+        train(*overrides.split(), quiet=True)
+    [directory] = set(Path.cwd().glob("run*")) - before
+    return directory
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        f"{DQN} agent=per_dqn replay.eviction=error replay.capacity=100",
+        f"{DQN} env=lunar_lander replay=rank workers=2",
+        f"{DQN} value.backend=torch device=cpu exploration=boltzmann env.num_envs=2",
+        f"{DQN} value=module value._target_=tests.modules.Regularised device=cpu",
+        f"{DQN} replay=trajectory env=gym env.id=Taxi-v4 env.max_steps=40 value=mlp",
+        f"{STEPS} agent=sarsa_lambda env=mountain_car",
+        f"{STEPS} agent=q_lambda env=cliff_walking env.max_steps=60",
+        f"{STEPS} agent=true_online_sarsa env=gym env.id=CartPole-v1 features=fourier"
+        " features.low=[-3,-3,-1,-3] features.high=[3,3,1,3]",
+        f"{STEPS} agent=sarsa agent.n_step=4 value=mlp",
+        f"{STEPS} agent=double_q_learning env=blackjack",
+        f"{STEPS} agent=monte_carlo env=frozen_lake",
+        f"{STEPS} agent=dyna_q env=dyna_maze env.max_steps=60",
+        f"{STEPS} agent=td_lambda env=baird features=baird",
+        f"{STEPS} agent=lspi trainer.iterations=3",
+        f"{STEPS} agent=nfq trainer.iterations=2 agent.fit_every=150 value.epochs=3",
+        STEPS.replace("steps=400", "episodes=25") + " agent=q_learning",
+    ],
+)
+def test_a_run_cut_off_while_it_interacts(train, overrides):
+    directory = broken(train, overrides)
+    resumed = rlx.resume(directory, trust=True, quiet=True)
+    [resume] = resumed.summary.resumes
+    assert resumed.summary.status == "finished" and resume.steps > 0 and not resume.truncated
+    assert_same_run(resumed, train(*overrides.split(), "trainer.checkpoint_every=0", quiet=True))
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        f"{SWEEPS} agent=value_iteration env=frozen_lake",
+        f"{SWEEPS} agent=policy_iteration env=frozen_lake",
+        f"{SWEEPS} agent=fqi trainer.steps=20 trainer.iterations=5 value.n_estimators=2",
+        f"{SWEEPS} agent=nfq trainer.steps=20 trainer.iterations=5 value.epochs=3",
+    ],
+)
+def test_a_run_cut_off_while_it_iterates(train, overrides):
+    resumed = rlx.resume(broken(train, overrides, step=0, iteration=3), quiet=True)
+    assert len(resumed.summary.resumes) == 1
+    assert_same_run(resumed, train(*overrides.split(), quiet=True))
+
+
+def test_heartbeats_within_training_and_evaluation_change_nothing(train, monkeypatch):
+    overrides = f"{DQN} agent=per_dqn value.hidden=[200,200] workers=1".split()  # two groups
+    whole = train(*overrides, quiet=True)
+    monkeypatch.setattr(course, "_SECONDS_BETWEEN_HEARTBEATS", 1e-3)
+    assert_same_run(train(*overrides, quiet=True), whole)
+
+
+def test_an_extended_run_equals_a_longer_one_with_the_same_schedules(train):
+    overrides = [*DQN.split(), "exploration.epsilon.steps=300", "env=gym", "env.id=CartPole-v1"]
+    short, long = train(*overrides), train(*overrides, "trainer.steps=650")
+    extended = rlx.resume(short, "trainer.steps=650")
+    assert read_rows(extended, "episodes") == read_rows(long, "episodes")
+    assert read_rows(extended, "diagnostics") == read_rows(long, "diagnostics")
+    assert_same_state(policies(extended), policies(long))
+    assert [row["step"] for row in read_rows(extended, "evaluations", final=1)] == ["650"] * 2
+    assert extended.summary.steps == 1300 and "trainer.steps=650" in extended.summary.overrides
+    assert len(list(Path(extended, "checkpoints").iterdir())) == 1
+
+
+@pytest.mark.parametrize(
+    ("budget", "change", "message"),
+    [
+        ("trainer.steps=20", "trainer.steps=10", "can only grow"),
+        ("trainer.steps=20", "optimizer.lr=0.1", "optimizer.lr cannot change"),
+        ("trainer.steps=20", "trainer.iterations=5", "Extend this run by trainer.steps"),
+        ("trainer.episodes=2", "trainer.steps=90", "cannot be extended"),
+        ("trainer.steps=20 trainer.checkpoint_every=0", "trainer.steps=90", "no checkpoint"),
+    ],
+)
+def test_a_refused_change_leaves_the_run_as_it_was(train, budget, change, message):
+    run = train(*budget.split(), quiet=True)
+    with pytest.raises(rlx.UsageError, match=message):
+        rlx.resume(run, change)
+    assert Summary.read(run.directory) == run.summary
+    assert rlx.resume(run, quiet=True).summary == run.summary
+
+
+def test_an_episode_that_cannot_be_restored_is_a_truncation_and_no_score(train, capsys):
+    overrides = f"{STEPS} agent=q_learning env=custom env.factory=tests.resuming:Unseeded"
+    overrides += " value=linear features=tile agent.gamma=0.5 optimizer.lr=1"
+    resumed = rlx.resume(broken(train, overrides), trust=True)
+    assert resumed.summary.resumes[0].truncated == [0, 1]
+    assert "could not be restored" in capsys.readouterr().err
+    rows = read_rows(resumed, "episodes", seed=0)
+    assert {row["length"] for row in rows} == {"50"}
+    # The checkpoint at step 219 held step 220 unobserved, and the new episode begins there.
+    assert [int(row["step"]) for row in rows] == [50, 100, 150, 200, 270, 320, 370]
+
+
+@pytest.mark.parametrize("name", ["run.zip", "seed-0.zip"])
+def test_a_damaged_checkpoint_gives_way_to_the_one_before(train, name, capsys):
+    directory = broken(train, DQN)
+    path = directory / "checkpoints/3" / name
+    content = bytearray(path.read_bytes())
+    content[len(content) // 3] ^= 1
+    path.write_bytes(content)
+    resumed = rlx.resume(directory, quiet=True)
+    assert "checkpoints/3 is damaged" in capsys.readouterr().err
+    assert resumed.summary.resumes[0].steps == 2 * 146
+    assert_same_run(resumed, train(*DQN.split(), quiet=True))
+
+
+def test_a_run_with_no_checkpoint_starts_again(train, capsys):
+    resumed = rlx.resume(broken(train, DQN, step=50), quiet=True)
+    assert "starts again" in capsys.readouterr().err
+    assert_same_run(resumed, train(*DQN.split(), quiet=True))
+
+
+def test_a_table_that_was_saved_again_is_not_cut(train):
+    directory = broken(train, DQN)
+    table = directory / "episodes.csv"
+    edited = table.read_bytes().replace(b"\n", b"\r\n")
+    table.write_bytes(edited)
+    with pytest.raises(rlx.UsageError, match=r"episodes\.csv has changed"):
+        rlx.resume(directory)
+    assert table.read_bytes() == edited
+
+
+def test_a_grid_runs_what_is_unfinished_and_leaves_the_rest(train, capsys):
+    grid = [*DQN.split(), "target=max,double", "agent.n_step=1,2", "workers=1"]
+    seen = []
+    with cut_off(lambda progress: seen.append(progress) or len(seen) == 14):
+        train(*grid, quiet=True)
+    assert [job.status for job in summaries("run0").values()] == ["finished", "failed"]
+    untouched = Path("run0/0/summary.json").stat().st_mtime_ns
+    assert main(["resume", "run0"]) == 0
+    assert Path("run0/0/summary.json").stat().st_mtime_ns == untouched
+    assert "Report: run0/report/index.html" in capsys.readouterr().out
+    for number, whole in enumerate(train(*grid, quiet=True)):
+        assert_same_run(f"run0/{number}", whole)
+    assert [len(job.resumes) for job in summaries("run0").values()] == [0, 1, 0, 0]
+    longer = rlx.resume("run0", "trainer.steps=450", quiet=True, report=False)
+    assert [result.summary.steps for result in longer] == [900] * 4
+
+
+def start(*arguments, **options):
+    command = [sys.executable, "-m", "rlx", *arguments]
+    return subprocess.Popen(command, env=process_environment(), text=True, **options)
+
+
+def test_a_run_killed_again_and_again(train):
+    overrides = "agent=per_dqn seeds=2 workers=2 trainer.steps=12000 trainer.checkpoint_every=250"
+    whole = train(*overrides.split(), quiet=True)
+    arguments = [*overrides.split(), "logger=none", "hydra.run.dir=killed"]
+    for delay, number in ((0.0, 3), (0.013, 15), (0.029, 30)):
+        with start(*arguments) as process:
+            eventually(lambda n=number: latest_checkpoint("killed") >= n)
+            time.sleep(delay)
+            process.kill()
+        arguments = ["resume", "killed"]
+    assert Summary.read(Path("killed")).status == "running"
+    assert_same_run(rlx.resume("killed", "workers=1", quiet=True), whole)
+
+
+def latest_checkpoint(run):
+    names = [path.name for path in Path(run).glob("checkpoints/*")]
+    return max((int(name) for name in names if name.isdecimal()), default=0)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_saves_between_log_points_and_leaves_no_worker(stop):
+    slow = [*DIAL, "env.kwargs.fault=slow", "seeds=2", "workers=2", "hydra.run.dir=run"]
+    slow += ["trainer.steps=1000000", "trainer.log_every=1000000"]
+    with start(*slow, stdout=subprocess.PIPE) as process:
+        try:
+            eventually(Path("slow.pid").exists)
+            with pytest.raises(rlx.UsageError, match="Another process is running run"):
+                rlx.resume("run", trust=True)
+        finally:
+            process.send_signal(stop)
+        # The pipe closes only when every process that inherited it has gone.
+        printed, _ = process.communicate(timeout=120)
+    assert process.returncode == 130 and "rlx resume run --trust" in printed
+    summary = Summary.read(Path("run"))
+    assert summary.status == "interrupted" and 0 < summary.steps < 100_000
+    assert latest_checkpoint("run") == 1
