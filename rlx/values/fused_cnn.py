@@ -15,7 +15,7 @@ from torch import nn
 from rlx.interfaces import Approximator, Arrays
 from rlx.values.networks import CNN
 from rlx.values.patch_kernels import HAS_BF16
-from rlx.values.patch_layers import Convolution, Dense, NoisyDense, aligned_zeros
+from rlx.values.patch_layers import Convolution, Dense, NoisyDense, aligned_zeros, use_threads
 from rlx.values.products import LANES
 from rlx.values.torch_network import TorchNetwork, build_optimizer
 
@@ -121,6 +121,9 @@ class FusedCNN(TorchNetwork):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.bf16 &= HAS_BF16
+        threads = torch.get_num_threads()
+        numba.get_num_threads()  # starts Numba's pool, which resets the OpenMP that torch shares
+        torch.set_num_threads(threads)
         self.passes = [_Passes(module, self.bf16) for module in self.modules]
         self.optimizers = [build_optimizer(self.settings, [own.flat]) for own in self.passes]
         self.descents = np.zeros(len(self.modules), np.int64)
@@ -177,7 +180,7 @@ class FusedCNN(TorchNetwork):
             own.stale = True
 
     def _run(self, obs: np.ndarray, noisy: bool, learns: bool) -> np.ndarray:
-        numba.set_num_threads(min(torch.get_num_threads(), numba.config.NUMBA_NUM_THREADS))
+        use_threads(torch.get_num_threads())
         outputs = []
         for s, (own, x) in enumerate(zip(self.passes, self.inputs(obs), strict=True)):
             outputs.append(own.forward(x, self.draw_noise(s) if noisy else None, learns))

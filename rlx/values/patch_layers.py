@@ -13,6 +13,7 @@ from rlx.values.products import LANES
 _ZERO, _NO_FLOOR = np.float32(0.0), np.float32(-np.inf)
 _ADD = np.zeros(0, np.float32)  # as a bias
 _CACHE_LINE = 64
+_threads = 0
 
 
 def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
@@ -39,7 +40,7 @@ def _multiply(
     (a, rows, terms), width = left, right.shape[1]
     bias = _zeros(width) if bias is None else bias
     places = _steps(len(rows), width), _steps(width // LANES, LANES)
-    kernels.product(a.ravel(), rows, terms, right, bias, floor, out.ravel(), *places, 8, _threads())
+    kernels.product(a.ravel(), rows, terms, right, bias, floor, out.ravel(), *places, 8, _threads)
 
 
 @functools.cache
@@ -47,8 +48,12 @@ def _zeros(count: int) -> np.ndarray:
     return np.zeros(count, np.float32)
 
 
-def _threads() -> int:
-    return numba.get_num_threads()
+def use_threads(count: int) -> None:
+    """Remembered here, since asking Numba at every product would cost as much as a small one."""
+    global _threads
+    if (count := min(count, numba.config.NUMBA_NUM_THREADS)) != _threads:
+        numba.set_num_threads(count)
+        _threads = count
 
 
 class Dense:
@@ -172,7 +177,7 @@ class Convolution(Dense):
         out[:] = 0.0
         left = slopes.ravel(), _steps(len(rows), filters), _steps(len(turned), 1 + self.bf16)
         onto_patches = out.ravel(), rows, self._vectors, len(self.corners)
-        kernels.product(*left, turned, _ADD, _NO_FLOOR, *onto_patches, _threads())
+        kernels.product(*left, turned, _ADD, _NO_FLOOR, *onto_patches, _threads)
         return out
 
     def _by_pairs(self, name: str, samples: np.ndarray) -> np.ndarray:
