@@ -17,10 +17,10 @@ from rlx.analysis.charts import (
     exhibit,
     row,
     series,
-    spans_decades,
+    wants_log_x,
     wants_log_y,
 )
-from rlx.analysis.comparison import SCORES, Comparison, Entry
+from rlx.analysis.comparison import SCORES, Comparison, Entry, counted
 from rlx.analysis.intervals import Estimate
 from rlx.analysis.variants import describe, grouped, show
 
@@ -86,6 +86,8 @@ def sensitivities(comparison: Comparison) -> Iterator[Exhibit]:
             views = [View({"Score": kind}, _sensitivity(entries, key, kind)) for kind in SCORES]
             name = "sensitivity-" + re.sub(r"[^\w.]", "_", key)
             caption = "The mean over seeds at each value, with its 95% interval."
+            if unscored := sum(key in _numbers(e) for e in comparison.entries if not e.final):
+                caption += f" Not shown, for want of a score: {counted(unscored, 'variant')}."
             yield from exhibit(name, f"Sensitivity to {key}", caption, views)
 
 
@@ -101,7 +103,7 @@ def _sensitivity(entries: Sequence[Entry], key: str, kind: str) -> list[Chart]:
     entries = [entry for entry in entries if getattr(entry, kind)]
     labels = sorted(dict.fromkeys(map(others, entries)))
     joined, palette = len(labels) <= MOST_SERIES, colours(labels)
-    log_x = spans_decades((_numbers(entry)[key] for entry in entries), 20)
+    log_x = wants_log_x([_numbers(entry)[key] for entry in entries])
     charts = []
     for title, on_env in grouped(entries, env).items():
         on_env.sort(key=lambda entry: (others(entry), _numbers(entry)[key]))

@@ -1,6 +1,7 @@
 """What a report shows, as plain data that both the page and Matplotlib draw."""
 
 from collections.abc import Iterable, Sequence
+from statistics import median_low
 
 import numpy as np
 from msgspec import Struct
@@ -105,16 +106,21 @@ def row(
     return Row(label, colour, estimate, text, _rounded(seeds), _rounded(diverged[:_MOST_DOTS]))
 
 
-def spans_decades(values: Iterable[float], ratio: float) -> bool:
+def _spans_decades(values: Iterable[float], ratio: float) -> bool:
     """Whether the values are positive, and far enough apart for a logarithmic axis."""
     finite = [value for value in values if np.isfinite(value)]
     return bool(finite) and min(finite) > 0 and max(finite) >= ratio * min(finite)
 
 
+def wants_log_x(values: Sequence[float]) -> bool:
+    """A setting's values, unless most lie in the upper half of their range, as discounts do."""
+    return _spans_decades(values, 20) and median_low(values) < max(values) / 2
+
+
 def wants_log_y(metric: str, lines: Iterable[Series]) -> bool:
     """Errors and losses can shrink or blow up by many orders of magnitude."""
     values = (value for line in lines for value in line.y)
-    return metric.startswith(LEARNER) and spans_decades(values, 1000)
+    return metric.startswith(LEARNER) and _spans_decades(values, 1000)
 
 
 def _rounded(values: ArrayLike) -> list[float]:

@@ -18,7 +18,6 @@ from rlx.analysis.statistics import FEWEST_SEEDS
 from rlx.analysis.variants import Variant, group_runs, grouped, mixed_sources
 from rlx.envs.atari_scores import RANDOM_AND_HUMAN
 from rlx.errors import UsageError, suggest
-from rlx.tracking.wandb_logger import PRUNED
 
 Best = Literal["highest", "lowest"]
 SCORES = {"final": "final score", "area": "area"}  # the two of an entry, with their names
@@ -73,11 +72,7 @@ class Entry:
     def notes(self) -> list[str]:
         """Whatever a reader must know before trusting its numbers."""
         variant, scored = self.variant, len(self.final.by_seed)
-        states = Counter[str](
-            PRUNED if run.summary.error == PRUNED else run.summary.status
-            for run in variant.seeds.values()
-            if not run.finished
-        )
+        states = Counter(run.status for run in variant.seeds.values() if not run.finished)
         states["diverged"] = len(variant.diverged)
         states[f"without {self.final.metric}"] = len(variant.finished) - scored
         if self.area and self.area.metric != self.final.metric:
@@ -200,7 +195,7 @@ class Comparison:
         if diverged := [len(v.diverged) for v in self.variants if v.diverged]:
             cautions.append(
                 f"{counted(sum(diverged), 'seed')} diverged, in {counted(len(diverged), 'variant')}"
-                ". Each is scored as it stood or, where it has no score, as the worst possible."
+                ". In a finished run, each is scored as it stood or else as the worst possible."
             )
         if self.metric.startswith(ESTIMATE):
             cautions.append(f"{self.metric} is estimated from logged data. No policy was played.")

@@ -8,7 +8,7 @@ import wandb_workspaces.reports.v2 as panels
 import wandb_workspaces.workspaces as workspaces
 from wandb_workspaces.utils.validators import validate_no_emoji
 
-from rlx.analysis.charts import spans_decades
+from rlx.analysis.charts import wants_log_x
 from rlx.analysis.discovery import Run
 from rlx.analysis.variants import NAMING_KEYS, Variant, group_runs
 from rlx.errors import UsageError
@@ -115,7 +115,7 @@ def _score_panels(
 
 
 def _wants_log(values: Sequence[Any]) -> bool:
-    return all(isinstance(value, int | float) for value in values) and spans_decades(values, 20)
+    return all(isinstance(value, int | float) for value in values) and wants_log_x(values)
 
 
 def _curves(runs: Sequence[Run], axis: str) -> list[panels.LinePlot]:

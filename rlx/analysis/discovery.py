@@ -11,6 +11,7 @@ import numpy as np
 from rlx.analysis.run_tables import read_table
 from rlx.errors import UsageError
 from rlx.tracking.summary import SUMMARY_FILE, Summary
+from rlx.tracking.wandb_logger import PRUNED
 
 TRIALS, CONFIRMATION = "trials", "confirmation"  # the two folders of a search
 
@@ -20,6 +21,10 @@ class Run:
     directory: Path
     name: str  # its path from the folder that all the runs share, which is fit to publish
     summary: Summary
+
+    @property
+    def status(self) -> str:
+        return PRUNED if self.summary.error == PRUNED else self.summary.status
 
     @property
     def finished(self) -> bool:

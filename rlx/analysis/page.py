@@ -34,7 +34,7 @@ def render_page(comparison: Comparison, exhibits: Sequence[Exhibit]) -> str:
         exhibits=exhibits,
         seeds=seeds,
         fewest_seeds=FEWEST_SEEDS,
-        statuses=Counter(run.summary.status for run in comparison.runs),
+        statuses=Counter(run.status for run in comparison.runs),
         area_metrics=" or ".join(
             dict.fromkeys(e.area.metric for e in comparison.entries if e.area)
         ),

@@ -46,7 +46,7 @@ def _seed_rows(comparison: Comparison) -> Iterator[dict[str, Any]]:
         for seed, run in entry.variant.seeds.items():
             yield whose | {
                 "seed": seed,
-                "status": run.summary.status,
+                "status": run.status,
                 "diverged": seed in run.summary.diverged,
                 "final": entry.final.by_seed.get(seed, math.nan),
                 "area": entry.area.by_seed.get(seed, math.nan),
@@ -60,5 +60,5 @@ def _recorded(comparison: Comparison, table: str) -> Iterator[pd.DataFrame]:
         for run, seeds in grouped(variant.seeds, variant.seeds.__getitem__).items():
             if (rows := run.table(table)) is not None:
                 frame = pd.DataFrame(rows[np.isin(rows["seed"], seeds)])
-                whose = identity(variant) | {"status": run.summary.status}
+                whose = identity(variant) | {"status": run.status}
                 yield pd.DataFrame(whose, frame.index).join(frame)

@@ -73,6 +73,17 @@ def test_sensitivity_has_a_line_for_each_other_setting(write_run, tmp_path):
     assert lines["target=double"].y == [-0.001, -0.01, -0.1]
 
 
+def test_values_that_crowd_towards_their_top_keep_a_linear_axis(write_run, tmp_path):
+    for lam in (0.04, 0.8, 0.9):
+        write_run(f"traces.lam={lam}")
+    write_run("traces.lam=0.5", status="interrupted", error="pruned", eval_returns=[])
+    comparison = Comparison([tmp_path])
+    [exhibit] = [e for e in exhibits(comparison) if "sensitivity" in e.name]
+    assert not exhibit.views[0].charts[0].log_x
+    assert exhibit.caption.endswith("want of a score: 1 variant.")
+    assert comparison.entries[-1].notes == ["3 seeds pruned"]
+
+
 def test_envs_count_equally_whatever_their_scale(write_run, tmp_path):
     write_run("env=a target=max", [0, 0, 500])
     write_run("env=a target=double", [1000, 1000, 1000])
