@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from rlx.analysis.run_tables import read_table
@@ -65,7 +66,7 @@ def find_runs(directories: Iterable[str | os.PathLike[str]]) -> Found:
     for resolved, path in paths.items():
         name = resolved.relative_to(shared).as_posix()
         try:
-            found.runs.append(Run(path, name, Summary.read(path)))
+            found.runs.append(Run(path, name, _read_summary(path)))
         except UsageError as error:
             if len(paths) == 1:
                 raise
@@ -73,6 +74,24 @@ def find_runs(directories: Iterable[str | os.PathLike[str]]) -> Found:
     if not found.runs:
         raise UsageError(found.notices[-1].removeprefix("Left out: "))
     return found
+
+
+class _Budget(msgspec.Struct):
+    steps: float | None = None
+    episodes: float | None = None
+    iterations: float | None = None
+
+
+def _read_summary(directory: Path) -> Summary:
+    """The budget is the only part of a config that a report computes with."""
+    summary = Summary.read(directory)
+    try:
+        msgspec.convert(summary.config.get("trainer", {}), _Budget)
+    except msgspec.ValidationError as error:
+        raise UsageError(
+            f"{directory / SUMMARY_FILE} is damaged in config.trainer: {error}. Restore it."
+        ) from None
+    return summary
 
 
 def _walk(folder: Path, notices: list[str], visited: set[Path]) -> Iterator[Path]:

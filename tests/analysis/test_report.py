@@ -146,6 +146,7 @@ def test_trouble_is_shown_and_never_scored(write_run, tmp_path, capsys):
     for status in ("failed", "interrupted", "running"):
         write_run(f"target={status}", status=status, eval_returns=[])
     (write_run("target=c") / "summary.json").write_text('{"format": 1, "sta')
+    write_run("target=d trainer.steps=many")
     assert report(tmp_path) == 0
     lines = capsys.readouterr().out.splitlines()
     for label, ending in {
@@ -159,6 +160,7 @@ def test_trouble_is_shown_and_never_scored(write_run, tmp_path, capsys):
         assert line.endswith(ending)
         assert ("[" in line) == (label == "target=a")
     assert any("5/summary.json is damaged" in line for line in lines)
+    assert any("6/summary.json is damaged in config.trainer" in line for line in lines)
 
     seeds = rlx.load_runs([tmp_path]).set_index(["target", "seed"])
     assert seeds.loc["a", 2][["diverged", "final"]].tolist() == [True, -90]
