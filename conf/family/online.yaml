@@ -14,4 +14,12 @@ tuned:
   steps: 200000
   gamma: 0.99
   prefer: [table, linear, mlp]
+  # Large steps spread the values, and small ones then average out chance. An accumulating trace
+  # multiplies the step, so it starts lower.
+  first_lr: {accumulating: 0.1}
+  table:
+    lr:
+      start: ${oc.select:tuned.first_lr.${oc.select:traces.kind,none},0.6}
+      end: 0.002
+      steps: ${tuned.steps}
   epsilon: {start: 1.0, end: 0.05, steps: 50000}

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from rlx.interfaces import Transition
-from rlx.kernels import kernel
+from rlx.kernels import lean_kernel
 from rlx.spaces import Spaces
 from rlx.state import Stateful
 
@@ -100,7 +100,7 @@ class BatchedEnvs(Stateful, ABC):
             getattr(self.transition, name)[...] = state["transition"][name]
 
 
-@kernel
+@lean_kernel
 def _move_on(
     obs: np.ndarray,
     mask: np.ndarray,

@@ -79,8 +79,7 @@ class RunDirectory(Listener):
         report, summary = progress.report, self.summary
         for name in ("episodes", "evaluations", "diagnostics"):
             if table := getattr(report, name):
-                columns = (table[column].tolist() for column in TABLES[name])
-                self._append(f"{name}.csv", _csv(zip(*columns, strict=True)))
+                self._append(f"{name}.csv", _table_csv([table[key] for key in TABLES[name]]))
         timing = (progress.step, progress.iteration, round(progress.train_seconds, 4))
         self._append("timing.csv", _csv([timing]))
         self._append(CURVES_FILE, msgspec.json.encode(across_seeds(progress)) + b"\n")
@@ -138,6 +137,14 @@ def check_logs(directory: Path, marks: Marks) -> None:
 
 def _by_seed(seeds: dict[str, np.ndarray], column: str, which: np.ndarray) -> dict[int, Any]:
     return dict(zip(seeds["seed"][which].tolist(), seeds[column][which].tolist(), strict=True))
+
+
+def _table_csv(columns: Sequence[np.ndarray]) -> bytes:
+    rows = list(zip(*(column.tolist() for column in columns), strict=True))
+    if all(column.dtype.kind in "if" and np.isfinite(column).all() for column in columns):
+        # JSON spells finite numbers as CSV does, and msgspec is several times faster than csv.
+        return msgspec.json.encode(rows)[2:-2].replace(b"],[", b"\n") + b"\n"
+    return _csv(rows)
 
 
 def _csv(rows: Iterable[Sequence[Any]]) -> bytes:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rlx.interfaces import Arrays, Envs
-from rlx.kernels import kernel
+from rlx.kernels import lean_kernel
 from rlx.state import Stateful
 
 _COLUMNS = ("seed", "episode", "step", "return", "length")
@@ -60,7 +60,7 @@ class EpisodeLog(Stateful):
         self.rows, self.size = state["rows"].copy(), len(state["rows"])
 
 
-@kernel
+@lean_kernel
 def _record(
     rows: np.ndarray,
     size: int,

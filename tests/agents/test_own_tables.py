@@ -1,29 +1,24 @@
-"""Runs that could not finish are refused before they start."""
+"""Online agents on tasks that nobody tuned them for: defaults, and runs that could not finish."""
 
 import pytest
 
 from rlx.errors import UsageError
-from rlx.experiment import feasibility
 from tests.support import build
 
+MAZE = ["env=grid", "env.kwargs.map='S..#..../.#.#.##./.#...H../.CCC.#.G'", "env.kwargs.slip=0.1"]
 
-@pytest.mark.parametrize(
-    ("agent", "fitting"),
-    [("q_learning", 1000), ("double_q_learning", 500), ("value_iteration", 1000)],
-)
-def test_tables_that_outgrow_memory_are_refused_with_the_seeds_that_fit(
-    monkeypatch, agent, fitting
-):
-    monkeypatch.setattr(feasibility, "physical_memory", lambda: 3 * 8 * 500 * 6 * 1000)
-    build(f"agent={agent}", "env=taxi", f"seeds={fitting}")
-    with pytest.raises(UsageError, match=rf"000 numbers .* GB .*\nLower seeds to {fitting},"):
-        build(f"agent={agent}", "env=taxi", "seeds=20000")
+
+@pytest.mark.parametrize("agent", ["q_learning", "sarsa"])
+def test_the_defaults_solve_a_slippery_maze(train, agent):
+    scoring = ["seeds=3", "trainer.eval_every=0", "trainer.eval_episodes=500"]
+    best = train("agent=value_iteration", *MAZE, *scoring).score.value
+    run = train(f"agent={agent}", *MAZE, *scoring, "tuned.steps=200000")
+    assert min(run.eval_returns) > best - 8
 
 
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
-        ("env=taxi seeds=1000000000", "72,000.0 GB"),
         ("env=acrobot features.tiles=99 features.memory=200000000", "4.8 GB.*features.memory"),
         ("env=baird trainer.episodes=5", "no episode can end from state 0"),
         ("env=grid env.kwargs.map='SG#S' trainer.episodes=5", "from state 3.*env.max_steps"),

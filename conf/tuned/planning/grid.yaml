@@ -1,0 +1,2 @@
+# @package tuned
+gamma: 0.997  # as for the learners
