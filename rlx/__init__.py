@@ -9,15 +9,17 @@ if TYPE_CHECKING:
     from rlx.analysis.runs import load_runs
     from rlx.experiment.api import run
     from rlx.experiment.loading import load
+    from rlx.experiment.part_checks import check
     from rlx.experiment.resuming import resume
 
 __version__ = "0.1.0"
-__all__ = ["UsageError", "load", "load_runs", "resume", "run"]
+__all__ = ["UsageError", "check", "load", "load_runs", "resume", "run"]
 
 # Imported on first use, so that `rlx --help` does not wait for Hydra or Numba.
 _HOMES = {
     "run": "rlx.experiment.api",
     "resume": "rlx.experiment.resuming",
+    "check": "rlx.experiment.part_checks",
     "load": "rlx.experiment.loading",
     "load_runs": "rlx.analysis.runs",
 }

@@ -8,6 +8,8 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
+from tests.probes import Corridor
+
 
 def custom(name):
     return ["env=custom", f"env.factory=tests.simulators:{name}"]
@@ -51,6 +53,15 @@ class Drift(gymnasium.Env):
             "unseeded": lambda: np.random.default_rng().random(),
             "memory": lambda: self.resets,
         }[self.source]()
+
+
+class Toll(Corridor):
+    def __init__(self, pay=1.0):
+        self.pay = pay
+
+    def step(self, action):
+        state, reward, *rest = super().step(action)
+        return state, self.pay * reward, *rest
 
 
 def limited_cartpole():

@@ -10,6 +10,7 @@ agent:
   target_network: frozen
   target_every: ${tuned.target_every}
   tau: 0.01
+  reward_scale: ${oc.select:tuned.reward_scale,1}
 
 # For an env with no tuned file.
 tuned:

@@ -4,14 +4,13 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from rlx.interfaces import Approximator, Arrays, Batch
+from rlx.interfaces import Approximator, Arrays, Batch, Part
 from rlx.rules.losses import Huber
 from rlx.rules.targets import NextState, TargetRule, bootstrap
-from rlx.state import Stateful
 from rlx.values.distributions import Distributions
 
 
-class Objective(Stateful, ABC):
+class Objective(Part, ABC):
     @abstractmethod
     def __call__(self, batch: Batch) -> np.ndarray:
         """Leave the network ready to `descend`, and return each row's error [S, B]."""
@@ -21,7 +20,7 @@ class Objective(Stateful, ABC):
         """Named [S] arrays about the batches since the last call."""
 
 
-class _Bootstrapping(Objective):
+class Bootstrapping(Objective):
     stateful: tuple[str, ...] = ("rule",)
 
     def __init__(self, network: Approximator, target: Approximator, rule: TargetRule) -> None:
@@ -38,7 +37,7 @@ class _Bootstrapping(Objective):
         return batch.reward + self.rule.bonus(following, batch), self.rule(following)
 
 
-class TemporalDifference(_Bootstrapping):
+class TemporalDifference(Bootstrapping):
     """A loss on the gap between a Q-value and its target."""
 
     stateful = ("loss",)
@@ -62,7 +61,7 @@ class TemporalDifference(_Bootstrapping):
         return self.loss.diagnostics()
 
 
-class Distributional(_Bootstrapping):
+class Distributional(Bootstrapping):
     """The head's loss on the gap between a distribution of returns and its target."""
 
     stateful = ("head",)

@@ -20,11 +20,12 @@ from rlx.replay.memory import Replay
 from rlx.replay.n_step import NStep
 from rlx.replay.rows import empty_batch
 from rlx.rules.exploration import Exploration
-from rlx.rules.heads import Head
+from rlx.rules.heads import Categorical, Head
 from rlx.rules.losses import Huber
 from rlx.rules.targets import TargetRule
 from rlx.settings import Count, Fraction, Natural, Probability
 from rlx.values.distributions import Distributions
+from rlx.values.reward_scale import Rescaled, RewardScale
 
 
 class ReplayAgent(Agent):
@@ -58,6 +59,7 @@ class ReplayAgent(Agent):
         target_network: Literal["frozen", "soft", "none"],
         target_every: Count,
         tau: Fraction,
+        reward_scale: RewardScale = 1.0,
     ) -> None:
         if target_network == "none" and "q_online" in target.needs:
             raise UsageError(
@@ -76,7 +78,8 @@ class ReplayAgent(Agent):
             )
         if head and not isinstance(value, Distributions):
             raise UsageError("This head needs a network. Use value=mlp, or head=scalar.")
-        self.value = self.network = value
+        self.network, self.rescaled = value, _rescaled(value, len(seeds), reward_scale, head)
+        self.value = self.rescaled or value
         self.replay, self.exploration, self.gamma = replay, exploration, gamma
         self.target_value = None if target_network == "none" else value.frozen_copy()
         self.objective = _objective(value, self.target_value or value, target, loss)
@@ -94,6 +97,7 @@ class ReplayAgent(Agent):
             for key, kind in (("agent.target_every", "frozen"), ("agent.tau", "soft"))
             if kind != target_network
         }
+        self.ignored |= self.objective.ignored
         if head:
             self.ignored["loss"] = "this head has a loss of its own"
         self._iteration = 0
@@ -107,6 +111,8 @@ class ReplayAgent(Agent):
 
     def observe(self, transition: Transition, step: int, active: np.ndarray) -> None:
         self.network.observe(transition.obs, active)
+        if self.rescaled:
+            self.rescaled.observe(transition.reward, active)
         if self.frames:
             transition = self.frames.numbered(transition, active)
         self.replay.add(self.window.push(transition, active))
@@ -122,6 +128,8 @@ class ReplayAgent(Agent):
         """One gradient step on one minibatch."""
         batch = self.batch
         slots = self.replay.sample(batch, step, active)
+        if self.rescaled:  # here, so that the replay need not change when the scale does
+            batch.reward *= self.rescaled.scale[:, None]
         errors = self.objective(self.frames.restored(batch) if self.frames else batch)
         self.network.descend(step, batch.filled)
         self.replay.note_errors(slots, errors, batch.filled)
@@ -143,10 +151,12 @@ class ReplayAgent(Agent):
             raise UsageError("data.path cannot fill a replay of images. Remove it.")
         logged, n_seeds = data.transitions(env.spaces), len(self.updates)
         self._coverage = [describe(logged, env.spaces, self.gamma, data)] * n_seeds
+        if self.rescaled:
+            self.rescaled.observe(np.tile(logged.reward, (n_seeds, 1)), np.ones(n_seeds, bool))
         if isinstance(env, NoEnv):
             self.interacts, self.iterates = False, True
             by_state = separates_states(self.network, env.spaces)
-            self.value = supported = Supported(self.network, n_seeds, env.spaces, by_state)
+            self.value = supported = Supported(self.value, n_seeds, env.spaces, by_state)
             masks = [supported.restrict(s, logged) for s in range(n_seeds)]
             logged = replace(logged, next_mask=masks[0])
             keys = ("exploration", "agent.learning_starts", "agent.train_every")
@@ -164,9 +174,23 @@ class ReplayAgent(Agent):
         self.target_value.follow(self.network, share)
 
 
+def _rescaled(
+    network: Approximator, n_seeds: int, scale: RewardScale, head: Head | None
+) -> Rescaled | None:
+    """A linear value learns alike at any scale, and a categorical head is given its range."""
+    is_indifferent = network.weights is not None or isinstance(head, Categorical)
+    if scale == 1 or (scale == "auto" and is_indifferent):
+        return None
+    return Rescaled(network, n_seeds, scale)
+
+
 def _objective(
     network: Approximator, target: Approximator, rule: TargetRule, loss: Huber
 ) -> Objective:
+    if loss.needs_network:
+        from rlx.agents.own_objective import OwnObjective
+
+        return OwnObjective(network, target, rule, loss)  # type: ignore[arg-type]
     if isinstance(network, Distributions):
         return Distributional(network, target, rule)
     return TemporalDifference(network, target, rule, loss)

@@ -134,5 +134,5 @@ def _refuse_running_statistics(env: gymnasium.Env) -> None:
             raise UsageError(
                 f"env: {type(layer).__name__} keeps running statistics, which evaluation and a "
                 "saved policy would lose.\nRemove it: a network standardises its own inputs "
-                "(value.scaling=running, the default), and value.reward_scale scales rewards."
+                "(value.scaling=running, the default), and agent.reward_scale scales rewards."
             )

@@ -82,7 +82,7 @@ def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
     resources = checked_arguments(_Resources, {name: job.config.get(name) for name in names}, "")
     job = dataclasses.replace(job, config=job.config | resources)
 
-    parts = Parts(job.config, job.seeds[:1])
+    parts = Parts(job.config, job.seeds[:1], is_past_init=job.is_past_init)
     agent, task = parts.get("agent"), parts.get("env")
     plan, idle_budgets = _plan(job.config["trainer"], agent)
     if task.vectorized:

@@ -17,6 +17,7 @@ from rlx.sampling import sample_rows
 from rlx.spaces import Spaces
 from rlx.streams import generator, streams
 from rlx.training.evaluation import Evaluation, evaluate, play
+from rlx.training.threads import limited_threads
 
 _CHECKED_ROWS, _MOST_CHECKED_NUMBERS, _EXPLORING = 500, 2**22, 0.1
 
@@ -38,7 +39,8 @@ def validation_returns(run: SavedRun, episodes: int) -> dict[int, float]:
         )
     value, task = run.value_and_task(seeds)
     max_steps = summary.config["trainer"]["eval_max_steps"]
-    result = evaluate(value, task, seeds, "validation", episodes, max_steps)
+    with limited_threads(summary.config["threads"]):
+        result = evaluate(value, task, seeds, "validation", episodes, max_steps)
     return dict(zip(seeds, result.returns.mean(axis=1).tolist(), strict=True))
 
 
@@ -52,7 +54,9 @@ def export(run: SavedRun, seed: int, path: Path, masked: bool | None, episodes: 
         value, spaces = run.value([seed])
     if not value.finite().all():
         raise UsageError(f"Seed {seed} diverged. Choose another with --seed, or use --best.")
-    rows, mask, env_masks = _observations(value, spaces, task, seed)
+    threads = run.summary.config["threads"]
+    with limited_threads(threads):
+        rows, mask, env_masks = _observations(value, spaces, task, seed)
     masked = env_masks if masked is None else masked
     try:
         model = policy_model(value, spaces, masked, {"seed": str(seed)}).SerializeToString()
@@ -61,7 +65,8 @@ def export(run: SavedRun, seed: int, path: Path, masked: bool | None, episodes: 
             "{} cannot be exported: {}.\n{}".format(run.directory, *error.args)
         ) from None
     exported = Exported(model, spaces)
-    agreement = compare(exported, value, rows, mask)
+    with limited_threads(threads):
+        agreement = compare(exported, value, rows, mask)
     if not agreement.holds:
         raise UsageError(
             f"The model differs from the policy, by {agreement.difference:.2g} of its largest "

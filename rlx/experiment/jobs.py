@@ -47,6 +47,7 @@ class Job:
     import_paths: tuple[str, ...]  # folders that hold the user's own modules
     varied: tuple[str, ...] = ()  # its own values of the overrides that its grid sweeps
     config_dir: Path | None = None  # as the user gave it
+    is_past_init: bool = False  # whether a checkpoint takes the place of its `init_from`
 
     @property
     def seeds(self) -> range:

@@ -21,6 +21,7 @@ from rlx.tracking.policy_file import load_policies
 from rlx.tracking.summary import Summary
 from rlx.training.evaluation import Evaluation, evaluate
 from rlx.training.threads import limited_threads
+from rlx.values.reward_scale import REWARD_SCALE, Rescaled
 
 
 def load(run_dir: str | PathLike[str], seed: int | None = None, *, trust: bool = False) -> Policy:
@@ -66,6 +67,8 @@ class SavedRun:
         if not self.trust:
             refuse_untrusted(self.directory, outside_afterstates(spaces))
         value = self._parts(self.env, seeds, spaces=spaces, device="cpu").get("value")
+        if REWARD_SCALE in policies[seeds[0]]:
+            value = Rescaled(value, len(seeds))
         if (shown := policies[seeds[0]].get(SUPPORT)) is not None:
             value = Supported(value, len(seeds), spaces, by_state=len(shown) > 1)
         for s, seed in enumerate(seeds):

@@ -14,7 +14,7 @@ function that is written for one seed is handed to an adapter from `rlx.lifting`
 
 import inspect
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ import msgspec
 from rlx.errors import UsageError, suggest
 from rlx.experiment.warm_start import WarmStart
 from rlx.importing import locate
+from rlx.interfaces import Approximator
 from rlx.lifting.choice import lift_for
 from rlx.tracking.summary import flatten
 from rlx.values.optimizer import Optimizer
@@ -47,6 +48,7 @@ class Parts:
         self.files: list[Path] = []  # the data that the parts have read
         self.trains_alone = False  # whether a part needs each seed in a group of its own
         self._warm_start: WarmStart | None = None
+        self._in_torch = False
 
     def get(self, name: str) -> Any:
         if name not in self.ready:
@@ -64,13 +66,17 @@ class Parts:
                 raise UsageError(f"{key} needs a value. Add {key}=... to the command.")
         target, settings = _target(group, settings)
         arguments = checked_arguments(target, settings, group)
-        if group == "agent" and self.config.get("init_from") is not None:
-            self._prepare_warm_start(target)
+        if group == "agent":
+            self._prepare_value(inspect.signature(target).parameters)
+        if group == "value" and self._in_torch and "backend" in arguments:
+            arguments["backend"] = _torch_backend(arguments["backend"])
         for name, parameter in inspect.signature(target).parameters.items():
             if name in given:
                 arguments[name] = given[name]
             elif name not in arguments and parameter.kind not in _VARIADIC:
                 arguments |= self._collaborator(group, name, parameter.default is parameter.empty)
+        if group == "agent" and not isinstance(arguments.get("value"), Approximator | None):
+            raise UsageError("This value is only fitted to a whole batch. Use agent=fqi or nfq.")
         try:
             part = target(**arguments)
         except MemoryError as error:
@@ -83,21 +89,32 @@ class Parts:
         self.trains_alone |= getattr(part, "trains_alone", False)
         if group == "value" and self._warm_start:
             self._warm_start.load_into(part, self.get("spaces"), self.used)
+        if group == "agent" and self._warm_start:
+            self._warm_start.keep_reward_scale(part.value)
         return part
 
     def remake(self, group: str, **ready: Any) -> Any:
         return type(self)(self.config, self.ready["seeds"], **ready).get(group)
 
-    def _prepare_warm_start(self, agent: Callable[..., Any]) -> None:
-        """The value is loaded as it is built, so that target networks are copies of the policy."""
-        if "value" not in inspect.signature(agent).parameters:
+    def _prepare_value(self, agent_takes: Collection[str]) -> None:
+        """What bears on the value when it is built for an agent, and not when a policy loads."""
+        self._in_torch = "loss" in agent_takes and getattr(self.get("loss"), "needs_network", False)
+        if self._in_torch and "target_network" not in agent_takes:
+            raise UsageError(
+                "A loss that takes the network or the batch, or has parameters, needs a replay "
+                "agent. Use agent=dqn, or make it a function of q and target."
+            )
+        if self.config.get("init_from") is None:
+            return
+        if "value" not in agent_takes:
             raise UsageError(
                 "init_from would have no effect: this agent computes its values afresh, from a "
                 "model or a batch. Remove the override, or use an online or a replay agent."
             )
-        self._warm_start = WarmStart(self.config, self.ready["seeds"])
         self.used.add("init_from")
-        self.files.append(self._warm_start.file)
+        # The value is loaded as it is built, so that a target network is a copy of the policy.
+        if not self.ready.get("is_past_init"):  # then the source may well be gone
+            self._warm_start = WarmStart(self.config, self.ready["seeds"])
 
     def _collaborator(self, group: str, name: str, required: bool) -> dict[str, Any]:
         if name in self.ready or name == "spaces" or isinstance(self.config.get(name), dict):
@@ -161,6 +178,12 @@ def _target(group: str, node: Mapping[str, Any]) -> tuple[Callable[..., Any], di
     if lift := lift_for(group, target):
         return lift, {"part": target, **settings}
     return target, settings
+
+
+def _torch_backend(chosen: str) -> str:
+    if chosen == "fused":
+        raise UsageError("This loss needs autograd, which value.backend=fused lacks. Remove that.")
+    return "torch"
 
 
 def _convert(key: str, value: Any, annotation: Any) -> Any:

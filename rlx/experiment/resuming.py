@@ -21,6 +21,7 @@ from rlx.experiment.jobs import Job, compose_jobs
 from rlx.experiment.running import Result, check_one_of_many, run_alone
 from rlx.experiment.trust import outside_code, refuse_links, refuse_untrusted
 from rlx.overrides import override_key
+from rlx.tracking.checkpoints import Checkpoint
 from rlx.tracking.credentials import WITHHELD, Credentials
 from rlx.tracking.summary import SUMMARY_FILE, Summary, flatten
 
@@ -124,6 +125,7 @@ def _checked(
         import_paths=tuple(map(str, folders)) if trust else (),
         varied=tuple(stored.varied),
         config_dir=Path(parts_folder) if parts_folder else None,
+        is_past_init="init_from" in stored.config and Checkpoint.latest(folder) is not None,
     )
     if changed.intersection(_BUDGETS):
         _check_extension(stored.config["trainer"], job.config["trainer"])

@@ -227,5 +227,7 @@ def close_abandoned(checked: CheckedJob, directory: Path, status: Status, error:
 
 def _make_group(checked: CheckedJob, seeds: Sequence[int]) -> Group:
     checked.job.allow_imports()
-    parts = Parts(checked.job.config, seeds, plan=checked.plan)
+    parts = Parts(
+        checked.job.config, seeds, plan=checked.plan, is_past_init=checked.job.is_past_init
+    )
     return Group(seeds, parts.get("agent"), parts.get("env"), checked.plan)

@@ -6,12 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from rlx.data.support import SUPPORT
+from rlx.data.support import SUPPORT, Supported
 from rlx.errors import UsageError
 from rlx.interfaces import QFunction
 from rlx.spaces import Spaces
-from rlx.tracking.policy_file import POLICY_FILE, load_policies
+from rlx.tracking.policy_file import load_policies
 from rlx.tracking.summary import Summary, flatten
+from rlx.values.reward_scale import REWARD_SCALE, Rescaled
 
 # What the same weights mean depends on these, though their shapes may not.
 _MEANINGS = ("features.", "head.", "value.actions", "value.scaling")
@@ -22,7 +23,6 @@ class WarmStart:
 
     def __init__(self, config: dict[str, Any], seeds: Sequence[int]) -> None:
         self.config, self.directory = config, Path(str(config["init_from"])).expanduser()
-        self.file = self.directory / POLICY_FILE
         try:
             self.source = source = Summary.read(self.directory)
             self.chosen = [source.seeds[(s - source.seeds[0]) % len(source.seeds)] for s in seeds]
@@ -42,10 +42,21 @@ class WarmStart:
         for seed in np.array(self.chosen)[~value.finite()]:
             raise self._misfit(f"its seed {seed} diverged", "Choose other seeds, or another run.")
 
+    def keep_reward_scale(self, value: QFunction) -> None:
+        """The weights are in the source's units, which the agent's own value must keep to."""
+        value = value.inner if isinstance(value, Supported) else value
+        saved = [self.policies[seed].get(REWARD_SCALE, np.ones(1)).item() for seed in self.chosen]
+        if isinstance(value, Rescaled) and value.adapts:
+            value.scale[:], value.adapts = saved, False
+        own = value.scale if isinstance(value, Rescaled) else 1.0
+        if np.any(own != np.array(saved)):
+            cause = f"its rewards were scaled by {saved[0]:g}"
+            raise self._misfit(cause, "Use a replay agent with agent.reward_scale=auto.")
+
     def _check_shapes(self, value: QFunction) -> None:
         own = {name: array.shape for name, array in value.policy_arrays(0).items()}
         saved = {name: array.shape for name, array in self.policies[self.chosen[0]].items()}
-        for name in sorted((own.keys() | saved.keys()) - {SUPPORT}):
+        for name in sorted((own.keys() | saved.keys()) - {SUPPORT, REWARD_SCALE}):
             if own.get(name) != saved.get(name):
                 there, here = saved.get(name, "absent"), own.get(name, "absent")
                 remedy = f"Choose the value as that run did: {' '.join(self._its_overrides())}"

@@ -11,13 +11,17 @@ from rlx.export.graph import Graph, NotExportable, Tensor
 from rlx.fitting.per_seed import predict_rows
 from rlx.fitting.sigmoid_net import SigmoidNet
 from rlx.interfaces import QFunction
+from rlx.rules.heads import Categorical, Head, Quantile
 from rlx.spaces import Spaces
+from rlx.values.distributions import Distributions
 from rlx.values.encodings import ActionInput, SeparateNetworks, StateValues
 from rlx.values.fused_mlp import FusedMLP
 from rlx.values.inputs import NetworkInputs
 from rlx.values.linear import Linear
+from rlx.values.reward_scale import Rescaled
 
 _MOST_TABULATED = 2**22
+_IN_PYTHON = "Use rlx.load(DIR) in Python."
 
 
 def q_values(g: Graph, value: QFunction, spaces: Spaces, rows: Tensor) -> Tensor:
@@ -43,6 +47,12 @@ def _translate(g: Graph, value: Any, spaces: Spaces, rows: Tensor, s: int) -> Te
             shown = g("Gather", shown, state_numbers(g, rows, spaces.categories))
         q = g.cast(_translate(g, value.inner, spaces, rows, s), np.float64)
         return g("Where", shown, q, -np.inf)
+    if isinstance(value, Rescaled):
+        q = g.cast(_translate(g, value.inner, spaces, rows, s), np.float64)
+        return g("Div", q, value.scale[s])
+    if isinstance(value, Distributions):
+        outputs = _translate(g, value.inner, spaces, rows, s)
+        return _means(g, value.head, g.reshape(outputs, 0, spaces.n_actions, -1))
     if isinstance(value, StateValues):
         v = _translate(g, value.inner, value.inner_spaces, rows, s)
         return g.columns(v, np.zeros(spaces.n_actions))
@@ -67,8 +77,16 @@ def _translate(g: Graph, value: Any, spaces: Spaces, rows: Tensor, s: int) -> Te
         return network_values(g, value, _inputs(g, value.inputs, rows, s), s)
     raise NotExportable(
         f"its value ({type(value).__name__}) is not a network, a linear value or a table",
-        "Use rlx.load(DIR) in Python.",
+        _IN_PYTHON,
     )
+
+
+def _means(g: Graph, head: Head, outputs: Tensor) -> Tensor:
+    if type(head) is Categorical:
+        return g("MatMul", g("Softmax", outputs), head.support.astype(np.float32))
+    if type(head) is Quantile:
+        return g("ReduceMean", outputs, [2], keepdims=0)
+    raise NotExportable("its head is your own code", _IN_PYTHON)
 
 
 def _with_each(g: Graph, rows: Tensor, width: int, codes: np.ndarray) -> Tensor:
@@ -78,7 +96,9 @@ def _with_each(g: Graph, rows: Tensor, width: int, codes: np.ndarray) -> Tensor:
     return g.reshape(pairs, -1, width + codes.shape[1])
 
 
-def _inputs(g: Graph, inputs: NetworkInputs, rows: Tensor, s: int) -> Tensor:
+def _inputs(g: Graph, inputs: object, rows: Tensor, s: int) -> Tensor:
+    if not isinstance(inputs, NetworkInputs):  # an image, which its module scales
+        return rows
     # In float64, as in training: a large offset would cost float32 its last digits.
     scaled = g("Mul", g("Sub", g.cast(rows, np.float64), inputs.mean[s]), inputs.scale[s])
     scaled = g.cast(g.clip(scaled, -inputs.limit, inputs.limit), np.float32)
@@ -113,7 +133,9 @@ def _mlp(g: Graph, value: FusedMLP, rows: Tensor, s: int) -> Tensor:
 
 
 def _sigmoid_net(g: Graph, value: SigmoidNet, rows: Tensor, n_actions: int) -> Tensor:
-    x = _with_each(g, _inputs(g, value.inputs, rows, 0), value.inputs.size, np.eye(n_actions))
+    x = _with_each(
+        g, _inputs(g, value.inputs, rows, 0), value.inputs.size, 2 * np.eye(n_actions) - 1
+    )
     for layer in range(len(value.widths) - 1):
         x = g("Sigmoid", _dense(g, x, value.policy_arrays(0), layer))
     outputs = g.cast(g.reshape(x, -1, n_actions), np.float64)

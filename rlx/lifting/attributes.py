@@ -10,7 +10,9 @@ from collections import Counter, OrderedDict, defaultdict, deque
 from enum import Enum
 from functools import partial, reduce
 from inspect import isclass, ismodule, isroutine
+from logging import Logger
 from pathlib import PurePath
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -19,7 +21,7 @@ from rlx.errors import UsageError
 from rlx.spaces import Spaces
 
 _PLAIN = (type(None), bool, float, str, bytes)
-_FIXED = (Spaces, PurePath, partial, range, slice, np.dtype, np.ufunc)
+_FIXED = (Spaces, Logger, PurePath, partial, range, slice, np.dtype, np.ufunc)
 _COLLECTIONS = (list, tuple, set, frozenset, deque)
 _MAPPINGS = (dict, Counter, OrderedDict, defaultdict)
 _AS_BUILT = {"kind": "as built"}
@@ -126,7 +128,8 @@ def _attributes(value: Any) -> dict[str, Any] | None:
         return {key: item for key, item in vars(value).items() if key not in torchs_own}
     classes = type(value).__mro__[:-1]
     slots = [slot for cls in classes for slot in np.ravel(vars(cls).get("__slots__", ())).tolist()]
-    if type(value).__new__ is not object.__new__ and type(value).__name__ != "SimpleNamespace":
+    is_python = type(value).__new__ is object.__new__ and (slots or hasattr(value, "__dict__"))
+    if not is_python and type(value) is not SimpleNamespace:
         return None
     names = [*getattr(value, "__dict__", ()), *(slot for slot in slots if slot[:2] != "__")]
     return {name: getattr(value, name) for name in names if hasattr(value, name)}

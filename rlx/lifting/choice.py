@@ -12,6 +12,7 @@ _LIFTS = {
     "exploration": ("rules", "OwnExploration"),
     "replay": ("sampler", "OwnReplay"),
     "features": ("features", "OwnFeatures"),
+    "loss": ("loss", "OwnLoss"),
 }
 
 

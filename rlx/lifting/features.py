@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rlx.lifting.member import Member, facts_of
+from rlx.lifting.member import Member, facts_of, is_torch_module
 from rlx.sampling import sample_rows
 from rlx.spaces import Spaces
 from rlx.streams import generator
@@ -22,10 +22,14 @@ class OwnFeatures(DenseFeatures):
     ) -> None:
         self.member = member = Member("features", part, variant, facts_of(spaces), settings)
         del member.facts["rng"]  # a map that drew at each call would not be fixed
+        if is_torch_module(member.instance):
+            member.instance.eval()  # type: ignore[attr-defined]
         self.call, self.size = member.call("obs"), -1
-        self.sample = self.vectors(
-            sample_rows(spaces, generator(0, "features"), _SAMPLE_SIZE)[None]
-        )[0]
+        rows = sample_rows(spaces, generator(0, "features"), _SAMPLE_SIZE)[None]
+        self.sample = self.vectors(rows)[0]
+        if not np.array_equal(self.sample, self.vectors(rows)[0]):
+            remedy = "Weights need a fixed map: draw from rng in __init__, and keep no statistics."
+            raise member.fault("other features for the same observations", remedy)
         self.size, self.binary = self.sample.shape[1], bool(np.isin(self.sample, (0, 1)).all())
         check_size(self.size, MAX_DENSE_FEATURES)
         self.squared_norm = float((self.sample**2).sum(axis=1).mean()) or 1.0

@@ -2,7 +2,8 @@
 
 import inspect
 import sys
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from rlx.spaces import Spaces
 from rlx.state import Stateful
 from rlx.streams import generator
 
+_GLOBAL: Any = np.random  # its stubs lack the functions that swap its generator
+
 
 def facts_of(spaces: Spaces, **more: Any) -> dict[str, Any]:
     """What any constructor or function may name. Bounds are in the terms of the rows it gets."""
@@ -22,10 +25,33 @@ def facts_of(spaces: Spaces, **more: Any) -> dict[str, Any]:
     return sizes | bounds | {name: value for name, value in more.items() if value is not None}
 
 
+def is_torch_module(part: Any) -> bool:
+    """Of a class, or of an instance."""
+    kind = part if inspect.isclass(part) else type(part)
+    return "torch" in sys.modules and issubclass(kind, sys.modules["torch"].nn.Module)
+
+
+def signature_of(function: Any) -> inspect.Signature:
+    runs_forward = is_torch_module(function) and not inspect.isclass(function)
+    return inspect.signature(function.forward if runs_forward else function)
+
+
+@contextmanager
+def lent_to_torch(rng: np.random.Generator) -> Iterator[None]:
+    generator = sys.modules["torch"].default_generator
+    state = generator.get_state()
+    generator.manual_seed(int(rng.integers(2**53)))
+    try:
+        yield
+    finally:
+        generator.set_state(state)
+
+
 class Call:
     """A function, with the arguments that are fixed and the names of those that each call gives.
 
-    Arrays are passed as copies, and as tensors where the parameter is annotated as one.
+    Arrays are passed as copies, and as tensors where the parameter is annotated as one. During a
+    call `numpy.random` draws from `rng`, and so does torch if the function is written in torch.
     """
 
     def __init__(
@@ -35,9 +61,10 @@ class Call:
         offered: Collection[str],
         facts: Mapping[str, Any],
         settings: Mapping[str, Any],
+        rng: np.random.Generator,
     ) -> None:
-        is_module = hasattr(function, "forward") and not inspect.isclass(function)
-        parameters = inspect.signature(getattr(function, "forward") if is_module else function)  # noqa: B009
+        is_module = is_torch_module(function) and not inspect.isclass(function)
+        parameters = signature_of(function)
         name = getattr(function, "__qualname__", type(function).__name__)
         named = {n: p for n, p in parameters.parameters.items() if p.kind not in _VARIADIC}
         takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.parameters.values())
@@ -45,10 +72,11 @@ class Call:
             if key not in named and not takes_any:
                 hint = suggest(key, named) or " Remove it."
                 raise UsageError(f"{group}.{key} is not an argument of {name}.{hint}")
-        self.function = function
+        self.function, self.rng = function, rng
         self.fixed = {key: value for key, value in facts.items() if key in named} | dict(settings)
         self.wanted = [key for key in named if key in offered and key not in settings]
         self.tensors = {k for k in self.wanted if is_module or "Tensor" in str(named[k].annotation)}
+        self.in_torch = bool(self.tensors) or is_torch_module(function)
         for key, parameter in named.items():
             if parameter.default is parameter.empty and key not in (*self.fixed, *self.wanted):
                 raise UsageError(
@@ -64,7 +92,15 @@ class Call:
                 value = value.copy()
                 value = sys.modules["torch"].from_numpy(value) if key in self.tensors else value
             arguments[key] = value
-        return self.function(**arguments)
+        callers = _GLOBAL.get_bit_generator()
+        _GLOBAL.set_bit_generator(self.rng.bit_generator)
+        try:
+            if not self.in_torch:
+                return self.function(**arguments)
+            with lent_to_torch(self.rng):
+                return self.function(**arguments)
+        finally:
+            _GLOBAL.set_bit_generator(callers)
 
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
@@ -86,22 +122,24 @@ class Member(Stateful):
         self.facts, self.settings, self.instance = {"rng": self.rng, **facts}, settings, part
         self.is_class = inspect.isclass(part)
         if self.is_class:
-            self.instance, self.settings = Call(group, part, (), self.facts, settings)(), {}
+            build = Call(group, part, (), self.facts, settings, self.rng)
+            build.in_torch = is_torch_module(part) or _takes_tensors(part)
+            self.instance, self.settings = build(), {}
             if not callable(self.instance):
                 raise UsageError(f"{group}: {self.name} cannot be called. Give it a __call__.")
             self.state_dict()  # so that what cannot be saved is found before training
 
     def call(self, *offered: str) -> Call:
-        return Call(self.group, self.instance, offered, self.facts, self.settings)
+        return Call(self.group, self.instance, offered, self.facts, self.settings, self.rng)
 
     def method(self, name: str, *offered: str) -> Call | None:
         method = getattr(self.instance, name, None) if self.is_class else None
-        return Call(self.group, method, offered, self.facts, {}) if method else None
+        return Call(self.group, method, offered, self.facts, {}, self.rng) if method else None
 
     def numbers(self, answer: Any, *shapes: tuple[int, ...]) -> np.ndarray:
         """What the part returned, as an array of one of these shapes. -1 allows any length."""
         try:
-            array = np.asarray(answer.detach() if hasattr(answer, "detach") else answer)
+            array = np.asarray(answer.detach().cpu() if hasattr(answer, "detach") else answer)
         except ValueError:
             array = np.array(None)
         if array.dtype.kind not in "biuf":
@@ -121,6 +159,10 @@ class Member(Stateful):
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         restore(state["rng"], self.rng)
         restore(state["part"], self.instance)
+
+
+def _takes_tensors(kind: Any) -> bool:
+    return "Tensor" in str(getattr(kind.__call__, "__annotations__", ""))
 
 
 class Members(Stateful, list[Member]):

@@ -1,4 +1,8 @@
-"""A user's target rule or exploration rule."""
+"""A user's target rule or exploration rule.
+
+An agent calls a rule for all the seeds of a group when one of them needs it. A rule with a memory
+or a random stream would notice, so each seed trains in a group of its own.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,7 +11,7 @@ import numpy as np
 
 from rlx.errors import UsageError
 from rlx.kernels import kernel
-from rlx.lifting.member import Call, Member, Members, facts_of
+from rlx.lifting.member import Member, Members, facts_of
 from rlx.rules.exploration import Exploration, draw_actions
 from rlx.rules.targets import NextState, TargetRule
 from rlx.spaces import Spaces
@@ -21,9 +25,10 @@ _COMPLAINTS = {
 
 
 class OwnTarget(TargetRule):
-    """Weights [B, A] over the next actions."""
+    """Weights [B, A] over the next actions, or the next states' values [B]."""
 
     stateful = ("members",)
+    trains_alone = True
 
     def __init__(
         self,
@@ -31,14 +36,15 @@ class OwnTarget(TargetRule):
         spaces: Spaces,
         part: Callable[..., Any],
         gamma: float | None = None,
+        head: object = None,
         **settings: Any,
     ) -> None:
         facts = facts_of(spaces, gamma=gamma)
         self.members = Members(Member("target", part, seed, facts, settings) for seed in seeds)
+        self.has_head = head is not None
         optional = ("q_online", "action", "behaviour")
         self.calls = [member.call("q", "mask", *optional) for member in self.members]
         self.needs = frozenset(self.calls[0].wanted).intersection(optional)
-        self.trains_alone = _counts_its_calls(self.members[0], self.calls[0])
 
     def __call__(self, following: NextState) -> np.ndarray:
         weights, shown = np.empty(following.q.shape), _never_empty(following.mask)
@@ -46,10 +52,23 @@ class OwnTarget(TargetRule):
         arrays |= {"q": following.q, "mask": shown}
         for s in range(len(weights)):
             answer = self.calls[s](**{name: array[s] for name, array in arrays.items()})
-            weights[s] = self.members[s].numbers(answer, weights.shape[1:])
+            answer = self.members[s].numbers(answer, weights.shape[1:], weights.shape[1:2])
+            if answer.ndim == 1:
+                answer = self._weights_for(answer, following.q[s], following.mask[s])
+            weights[s] = answer
         # Either network may be the one that has diverged.
         values = following.q + following.q_online if "q_online" in self.needs else following.q
         _check(self.members[0], weights, values, following.mask, are_chances=False)
+        return weights
+
+    def _weights_for(self, values: np.ndarray, q: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        member = self.members[0]
+        if self.has_head:
+            raise member.fault("values", "A distributional head needs weights [B, A] on actions.")
+        weights = np.zeros(q.shape)
+        if not _weigh_extremes(values.astype(float), q.astype(float), mask, weights):
+            what = "a value other than 0 where every Q-value is 0, which no weights on them give"
+            raise member.fault(what, "Add value.initial=0.01.")
         return weights
 
 
@@ -57,6 +76,7 @@ class OwnExploration(Exploration):
     """The chance [B, A] of each action, or the actions [B] themselves."""
 
     stateful = ("members",)
+    trains_alone = True
 
     def __init__(
         self, seeds: Sequence[int], spaces: Spaces, part: Callable[..., Any], **settings: Any
@@ -65,7 +85,6 @@ class OwnExploration(Exploration):
         facts = facts_of(spaces)
         self.members = Members(Member("exploration", part, seed, facts, settings) for seed in seeds)
         self.calls = [member.call("q", "mask", "obs", "step") for member in self.members]
-        self.trains_alone = _counts_its_calls(self.members[0], self.calls[0])
 
     def see(self, obs: np.ndarray) -> None:
         self.obs = obs
@@ -98,16 +117,39 @@ class OwnExploration(Exploration):
         return chance
 
 
-def _counts_its_calls(member: Member, call: Call) -> bool:
-    """Agents call a rule for all of a group's seeds when one needs it, which such a one notices."""
-    return member.is_class or "rng" in call.fixed
-
-
 def _check(
     member: Member, weights: np.ndarray, q: np.ndarray, mask: np.ndarray, are_chances: bool
 ) -> None:
     if verdict := _tidy(weights, q, mask, are_chances):
         raise member.fault(*_COMPLAINTS[verdict])
+
+
+@kernel
+def _weigh_extremes(
+    values: np.ndarray, q: np.ndarray, mask: np.ndarray, weights: np.ndarray
+) -> bool:
+    """Agents bootstrap by weights, so find those on the best and worst action that give a value."""
+    for b in range(len(q)):
+        best = worst = -1
+        for a in range(q.shape[1]):
+            if mask[b, a]:
+                best = a if best < 0 or q[b, a] > q[b, best] else best
+                worst = a if worst < 0 or q[b, a] < q[b, worst] else worst
+        if best < 0:
+            continue
+        high, low = q[b, best], q[b, worst]
+        if high - low > 1e-6 * abs(values[b] - high):
+            weights[b, worst] = (high - values[b]) / (high - low)
+            weights[b, best] = 1.0 - weights[b, worst]
+        elif high != 0.0:
+            weights[b, best] = values[b] / high
+        elif abs(values[b]) <= 1e-9:  # zero, but for rounding
+            weights[b, best] = 1.0
+        elif np.isfinite(values[b]):
+            return False
+        else:
+            weights[b, best] = np.nan
+    return True
 
 
 @kernel

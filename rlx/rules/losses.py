@@ -15,7 +15,8 @@ _LOSS, _TD_ERROR, _Q, _ROWS = range(4)
 class Loss(Part):
     """Keeps the sums behind the diagnostics that every loss reports."""
 
-    stateful = ("totals",)
+    stateful: tuple[str, ...] = ("totals",)
+    needs_network = False  # whether it runs the torch network itself
 
     def __init__(self, seeds: Sequence[int]) -> None:
         self.totals = np.zeros((len(seeds), 4))

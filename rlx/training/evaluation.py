@@ -81,7 +81,7 @@ def playing(
     active, running, rounds = np.ones(len(seeds), bool), True, 0
     with closing(task.make(seeds, purpose, num_envs, task.max_steps or max_steps)) as envs:
         while running:
-            if allowance and rounds == allowance.steps // num_envs:
+            if allowance and rounds == max(0, allowance.steps // task.num_envs - 1):
                 least = math.ceil(allowance.episodes / num_envs)
                 quota = np.minimum(quota, np.maximum(played.min(axis=1) + 1, least))
             transition, rounds = envs.step(act(envs.obs, envs.mask), active), rounds + 1

@@ -83,7 +83,7 @@ class TorchNetwork(Approximator):
         self.random = streams(seeds, "torch")
         self.modules = []
         for s in range(len(seeds)):
-            with self._lent_generators(integer(self.random, s, 2**53)):
+            with self.lent_generators(integer(self.random, s, 2**53)):
                 module = make_module().to(self.device).eval()
                 self.output_shape = _probe(module, inputs.shape, self.device)
             self.modules.append(module)
@@ -103,7 +103,7 @@ class TorchNetwork(Approximator):
             lent: AbstractContextManager[None] = nullcontext()
             if not self.built_in:
                 # Derived from the stream without advancing it: evaluating never changes training.
-                lent = self._lent_generators(int(self.random[s]) ^ zlib.crc32(obs[s].tobytes()))
+                lent = self.lent_generators(int(self.random[s]) ^ zlib.crc32(obs[s].tobytes()))
             with lent, self.autocast():
                 outputs.append(module(x))
         return _to_numpy(outputs)
@@ -126,7 +126,7 @@ class TorchNetwork(Approximator):
                 return self.modules[s](x, torch.from_numpy(self.draw_noise(s)).to(self.device))
             if self.built_in:
                 return self.modules[s](x)
-            with self._lent_generators(integer(self.random, s, 2**53)):
+            with self.lent_generators(integer(self.random, s, 2**53)):
                 return self.modules[s](x).float()
 
     @contextmanager
@@ -232,7 +232,7 @@ class TorchNetwork(Approximator):
         return torch.autocast(self.device.type, torch.bfloat16, cache_enabled=False)
 
     @contextmanager
-    def _lent_generators(self, seed: int) -> Iterator[None]:
+    def lent_generators(self, seed: int) -> Iterator[None]:
         """Lend torch's global generators, which initialisers and dropout use, to one seed."""
         generators = [torch.default_generator]
         if self.device.type == "cuda":

@@ -1,0 +1,2 @@
+# Your own torch loss, named by loss._target_.
+_target_: ???

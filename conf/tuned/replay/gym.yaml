@@ -1,0 +1,3 @@
+# @package tuned
+# Nothing is known of the size of these rewards.
+reward_scale: auto

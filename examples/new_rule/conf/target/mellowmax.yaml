@@ -1,0 +1,3 @@
+# The log of the mean of exp(omega * Q), over omega.
+_target_: mellowmax.mellowmax
+omega: 5.0
