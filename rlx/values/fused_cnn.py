@@ -1,9 +1,10 @@
 """The built-in CNN on the CPU, in compiled passes instead of autograd.
 
-Each seed's parameters are one flat vector, which its torch optimizer steps in a single sweep. The
+Each seed's parameters are one flat vector, which the optimizer steps in a single sweep. The
 module's tensors are views of it, so saving, loading and exporting go through the module as usual.
 """
 
+import math
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -13,14 +14,14 @@ import torch
 from torch import nn
 
 from rlx.interfaces import Approximator, Arrays
+from rlx.values.fused_kernels import clip_factor
+from rlx.values.fused_mlp import fused_adam_settings
 from rlx.values.networks import CNN
-from rlx.values.patch_kernels import HAS_BF16
-from rlx.values.patch_layers import Convolution, Dense, NoisyDense, aligned_zeros, use_threads
-from rlx.values.products import LANES
+from rlx.values.patch_kernels import HAS_BF16, adam
+from rlx.values.patch_layers import Convolution, Dense, NoisyDense, use_threads
+from rlx.values.products import LANES, aligned_zeros
 from rlx.values.torch_network import TorchNetwork, build_optimizer
 
-# Moments that decay below this would soon be denormal, which slows some processors severalfold.
-_TINY, _STEPS_PER_FLUSH = 1e-30, 100
 # Those that treat every parameter alike and alone, and so can take them as one vector.
 _ELEMENTWISE = {f"torch.optim.{name}" for name in ("Adam", "AdamW", "RMSprop", "SGD")}
 _ELEMENTWISE.add("rlx.values.rmsprop.CentredRMSprop")
@@ -116,7 +117,7 @@ class _Passes:
 
 class FusedCNN(TorchNetwork):
     modules: list[CNN]  # type: ignore[assignment]
-    stateful = ("descents",)
+    stateful = ("moments", "adam_steps")
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
@@ -125,8 +126,10 @@ class FusedCNN(TorchNetwork):
         numba.get_num_threads()  # starts Numba's pool, which resets the OpenMP that torch shares
         torch.set_num_threads(threads)
         self.passes = [_Passes(module, self.bf16) for module in self.modules]
-        self.optimizers = [build_optimizer(self.settings, [own.flat]) for own in self.passes]
-        self.descents = np.zeros(len(self.modules), np.int64)
+        flats, self.adam = [own.flat for own in self.passes], fused_adam_settings(self.settings)
+        self.optimizers = [build_optimizer(self.settings, [f]) for f in flats if not self.adam]
+        self.moments = aligned_zeros((len(flats), 2, len(flats[0]) if self.adam else 0))
+        self.adam_steps = np.zeros(len(flats), np.int64)
 
     def predict(self, obs: np.ndarray) -> np.ndarray:
         return self._run(obs, noisy=False, learns=False)
@@ -149,15 +152,18 @@ class FusedCNN(TorchNetwork):
             own.gradient.numpy()[:] = flat
 
     def step_optimizer(self, s: int, lr: float) -> None:
-        super().step_optimizer(s, lr)
-        self.passes[s].stale = True
-        self.descents[s] += 1
-        if self.descents[s] % _STEPS_PER_FLUSH == 0:
-            for moment in self.optimizers[s].state[self.passes[s].flat].values():
-                moment[moment.abs() < _TINY] = 0.0
+        own = self.passes[s]
+        own.stale = True
+        if not self.adam:
+            return super().step_optimizer(s, lr)
+        self.adam_steps[s] += 1
+        weights, slopes = own.flat.data.numpy(), own.gradient.numpy()
+        clip = np.float32(clip_factor(slopes, self.settings.max_grad_norm or math.inf))
+        adam(weights, slopes, self.moments[s], self.adam_steps[s], clip, lr, *self.adam)
 
     def frozen_copy(self) -> Self:
         frozen = super().frozen_copy()
+        frozen.moments = frozen.moments[:, :, :0]
         frozen.passes = [_Passes(module, self.bf16) for module in frozen.modules]
         return frozen
 

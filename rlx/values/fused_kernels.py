@@ -95,21 +95,40 @@ def adam(
         if not active[s]:
             continue
         steps[s] += 1
-        weights, slopes, means, squares = parameters[s], gradient[s], moments[s, 0], moments[s, 1]
-        clip = np.float32(1.0)
-        if max_norm < np.inf:
-            clip = np.float32(min(1.0, max_norm / (math.sqrt(np.dot(slopes, slopes)) + 1e-6)))
-        root_correction = math.sqrt(1.0 - beta2 ** steps[s])
-        step_size = np.float32(lr * root_correction / (1.0 - beta1 ** steps[s]))
-        floor = np.float32(eps * root_correction)
-        rate1, rate2 = np.float32(1.0 - beta1), np.float32(1.0 - beta2)
-        for i in range(len(weights)):
-            slope = slopes[i] * clip
-            mean = means[i] + rate1 * (slope - means[i])
-            square = squares[i] + rate2 * (slope * slope - squares[i])
-            means[i] = _ZERO if abs(mean) < _TINY else mean
-            squares[i] = _ZERO if square < _TINY else square
-            weights[i] -= step_size * mean / (np.sqrt(square) + floor)
+        clip = clip_factor(gradient[s], max_norm)
+        arrays = parameters[s], gradient[s], moments[s, 0], moments[s, 1]
+        adam_step(arrays, steps[s], clip, lr, beta1, beta2, eps)
+
+
+@kernel
+def clip_factor(slopes: np.ndarray, max_norm: float) -> np.float32:
+    if max_norm == np.inf:
+        return np.float32(1.0)
+    return np.float32(min(1.0, max_norm / (math.sqrt(np.dot(slopes, slopes)) + 1e-6)))
+
+
+@kernel
+def adam_step(
+    arrays: tuple[np.ndarray, ...],
+    count: int,
+    clip: np.float32,
+    lr: float,
+    beta1: float,
+    beta2: float,
+    eps: float,
+) -> None:
+    weights, slopes, means, squares = arrays
+    root_correction = math.sqrt(1.0 - beta2**count)
+    step_size = np.float32(lr * root_correction / (1.0 - beta1**count))
+    floor = np.float32(eps * root_correction)
+    rate1, rate2 = np.float32(1.0 - beta1), np.float32(1.0 - beta2)
+    for i in range(len(weights)):
+        slope = slopes[i] * clip
+        mean = means[i] + rate1 * (slope - means[i])
+        square = squares[i] + rate2 * (slope * slope - squares[i])
+        means[i] = _ZERO if abs(mean) < _TINY else mean
+        squares[i] = _ZERO if square < _TINY else square
+        weights[i] -= step_size * mean / (np.sqrt(square) + floor)
 
 
 @kernel

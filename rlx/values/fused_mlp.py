@@ -13,7 +13,7 @@ from rlx.values import fused_kernels as kernels
 from rlx.values.inputs import NetworkInputs
 from rlx.values.mlp_layout import MLPLayout
 from rlx.values.optimizer import Optimizer
-from rlx.values.products import LANES
+from rlx.values.products import LANES, aligned_zeros
 
 # A group's weights, gradients, moments and targets should fit in one core's cache.
 _PARAMETERS_PER_GROUP = 32_768
@@ -50,11 +50,11 @@ class FusedMLP(Approximator):
         self.widths = np.array([*layout.widths, layout.n_actions + layout.dueling])
         self.padded = np.append(self.widths[0], self.widths[1:] + -self.widths[1:] % LANES)
         layer_sizes = (self.padded[:-1] + 1) * self.padded[1:]
-        size, self._spare = int(layer_sizes.sum()), _aligned_zeros(1, layer_sizes.max())[0]
+        size, self._spare = int(layer_sizes.sum()), aligned_zeros((1, layer_sizes.max()))[0]
         self.group_size = max(1, _PARAMETERS_PER_GROUP // size)
-        self.parameters = _aligned_zeros(n_seeds, size)
-        self.gradient = _aligned_zeros(n_seeds, size)
-        self.moments = _aligned_zeros(2 * n_seeds, size).reshape(n_seeds, 2, -1)
+        self.parameters = aligned_zeros((n_seeds, size))
+        self.gradient = aligned_zeros((n_seeds, size))
+        self.moments = aligned_zeros((2 * n_seeds, size)).reshape(n_seeds, 2, -1)
         self.adam_steps = np.zeros(n_seeds, np.int64)
         adam = fused_adam_settings(optimizer)
         assert adam is not None
@@ -110,7 +110,7 @@ class FusedMLP(Approximator):
 
     def frozen_copy(self) -> "FusedMLP":
         frozen = copy.copy(self)
-        frozen.parameters = _aligned_zeros(*self.parameters.shape)
+        frozen.parameters = aligned_zeros(self.parameters.shape)
         frozen.follow(self, 1.0)
         return frozen
 
@@ -148,12 +148,5 @@ class FusedMLP(Approximator):
         """Room for every layer's outputs."""
         if (purpose, rows) not in self._buffers:
             size = rows * int(self.padded[1:].sum())
-            self._buffers[purpose, rows] = _aligned_zeros(len(self.parameters), size)
+            self._buffers[purpose, rows] = aligned_zeros((len(self.parameters), size))
         return self._buffers[purpose, rows]
-
-
-def _aligned_zeros(rows: int, width: int) -> np.ndarray:
-    """Starts on a cache line, so that no vector straddles two."""
-    flat = np.zeros(rows * width + LANES, np.float32)
-    skip = -(flat.ctypes.data // flat.itemsize) % LANES
-    return flat[skip : skip + rows * width].reshape(rows, width)

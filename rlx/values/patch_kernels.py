@@ -15,13 +15,14 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from rlx.kernels import kernel, threaded_kernel
+from rlx.values.fused_kernels import adam_step
 from rlx.values.products import LANES, spread
 
 _FEATURES = binding.get_host_cpu_features()
 HAS_BF16 = bool(_FEATURES.get("avx512bf16"))
 # A tile of sums must fit in the registers, and a block of its operands in the nearest caches.
 _WIDE, _MIDDLE, _TALL = (4, 2, 8) if _FEATURES.get("avx512f") else (1, 1, 4)
-_BLOCK_ROWS, _BLOCK_TERMS = 96, 288
+_BLOCK_ROWS, _BLOCK_TERMS, _SHORT_SUM = 96, 288, 32
 _CHUNK = 16_384
 
 
@@ -73,11 +74,14 @@ def _blocks(
     area: tuple[int, int, int, int],
 ) -> None:
     arrays, (top, bottom, left, right) = (a, rows, terms, b, bias, out, out_rows, out_columns), area
-    for k in range(0, len(terms), _BLOCK_TERMS):
-        k_stop, adds = min(k + _BLOCK_TERMS, len(terms)), k > 0 or len(bias) == 0
+    # A large matrix that is touched only once is best read or written in order.
+    depth = len(terms) if len(terms) < 2 * _BLOCK_TERMS else _BLOCK_TERMS
+    height = _TALL if len(terms) <= _SHORT_SUM else _BLOCK_ROWS
+    for k in range(0, len(terms), depth):
+        k_stop, adds = min(k + depth, len(terms)), k > 0 or len(bias) == 0
         least = floor if k_stop == len(terms) else np.float32(-np.inf)
-        for i in range(top, bottom, _BLOCK_ROWS):
-            block, j = (i, min(i + _BLOCK_ROWS, bottom), k, k_stop, adds, least), left
+        for i in range(top, bottom, height):
+            block, j = (i, min(i + height, bottom), k, k_stop, adds, least), left
             while j + _WIDE <= right:
                 _column_of_tiles(arrays, block, j, 4, _WIDE)
                 j += _WIDE
@@ -206,3 +210,21 @@ def close_gates(slopes: np.ndarray, outputs: np.ndarray) -> None:
         row, gates = slopes[i], outputs[i]
         for j in range(len(row)):
             row[j] = row[j] if gates[j] > 0 else np.float32(0.0)
+
+
+@threaded_kernel
+def adam(
+    weights: np.ndarray,
+    slopes: np.ndarray,
+    moments: np.ndarray,
+    count: int,
+    clip: np.float32,
+    lr: float,
+    beta1: float,
+    beta2: float,
+    eps: float,
+) -> None:
+    for chunk in prange(-(-len(weights) // _CHUNK)):
+        part = slice(chunk * _CHUNK, (chunk + 1) * _CHUNK)
+        arrays = weights[part], slopes[part], moments[0][part], moments[1][part]
+        adam_step(arrays, count, clip, lr, beta1, beta2, eps)

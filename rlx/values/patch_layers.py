@@ -8,20 +8,11 @@ import numba
 import numpy as np
 
 from rlx.values import patch_kernels as kernels
-from rlx.values.products import LANES
+from rlx.values.products import LANES, aligned_zeros
 
 _ZERO, _NO_FLOOR = np.float32(0.0), np.float32(-np.inf)
 _ADD = np.zeros(0, np.float32)  # as a bias
-_CACHE_LINE = 64
 _threads = 0
-
-
-def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
-    """Starts on a cache line, and has zeros after it for a last pair to reach into."""
-    size = math.prod(shape) * np.dtype(dtype).itemsize
-    raw = np.zeros(size + 2 * _CACHE_LINE, np.uint8)
-    start = -raw.ctypes.data % _CACHE_LINE
-    return raw[start : start + size].view(dtype).reshape(shape)
 
 
 @functools.cache

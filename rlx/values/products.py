@@ -22,6 +22,14 @@ _WIDE = 4 * LANES if binding.get_host_cpu_features().get("avx512f") else LANES
 _HALF_WIDE = max(_WIDE // 2, LANES)
 
 
+def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> np.ndarray:
+    """Starts on a cache line, so that no vector straddles two. A line of zeros follows it."""
+    size, line = int(np.prod(shape)) * np.dtype(dtype).itemsize, 4 * LANES
+    raw = np.zeros(size + 2 * line, np.uint8)
+    start = -raw.ctypes.data % line
+    return raw[start : start + size].view(dtype).reshape(shape)
+
+
 @kernel
 def padded(width: int) -> int:
     return width + -width % LANES
