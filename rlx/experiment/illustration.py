@@ -168,6 +168,9 @@ def _rendered_frames(
 
     from rlx.envs.gym import GymTask
 
+    if hasattr(task, "film"):
+        screens = itertools.islice(task.film(policy.act, policy.seed), MOST_VIDEO_STEPS)
+        return [_with_palette(Image.fromarray(screen)) for screen in screens], 15
     name = f"env.id={settings['id']}" if "id" in settings else "This env"
     cannot = UsageError(f"{name} is no grid and has no rgb_array render mode. Leave out --video.")
     if not hasattr(task, "make_one"):
