@@ -10,5 +10,10 @@ agent:
 value:
   actions: none
 
+# Values are the result here, so the step size must fall until they settle.
+tuned:
+  linear:
+    lr: {start: 0.1, end: 0.002, steps: "${tuned.steps}"}
+
 trainer:
   eval_episodes: 0  # there is no policy of its own to score

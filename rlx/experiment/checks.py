@@ -11,13 +11,12 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from rlx.errors import UsageError, suggest
-from rlx.experiment.feasibility import check_episodes_end, check_memory
-from rlx.experiment.hydra_settings import executor_name
 from rlx.experiment.jobs import Job
 from rlx.experiment.memory import memory_needed
 from rlx.experiment.parts import Parts, checked_arguments
 from rlx.experiment.user_code import ScriptCode, source_hashes
-from rlx.interfaces import Agent
+from rlx.interfaces import Agent, Task
+from rlx.mdp.paths import stranded
 from rlx.settings import Count
 from rlx.spaces import Spaces
 from rlx.tracking.provenance import digest, package_digest
@@ -88,9 +87,7 @@ def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
     if task.vectorized:
         plan = dataclasses.replace(plan, eval_share=None)
         idle_budgets["trainer.eval_share"] = "evaluating a compiled env costs next to nothing"
-    check_episodes_end(task, plan)
-    if executor_name(job) != "slurm":  # a node's memory is not this machine's
-        check_memory(agent.value, len(job.seeds))
+    _check_episodes_end(task, plan)
     parts.ready["plan"] = plan
     parts.get("logger")
 
@@ -126,6 +123,16 @@ def _plan(settings: dict[str, Any], agent: Agent) -> tuple[Plan, dict[str, str]]
         idle["iterations"] = "this agent counts trainer.steps or trainer.episodes"
     plan = Plan(**checked_arguments(Plan, settings | dict.fromkeys(idle), "trainer"))
     return plan, {f"trainer.{key}": reason for key, reason in idle.items()}
+
+
+def _check_episodes_end(task: Task, plan: Plan) -> None:
+    if not plan.episodes or task.max_steps or task.model is None:
+        return
+    if (endless := stranded(task.model)).any():
+        raise UsageError(
+            "trainer.episodes might never be reached: no episode can end from state "
+            f"{endless.argmax()}. Use trainer.steps, or set a time limit with env.max_steps."
+        )
 
 
 def _why_unused(key: str, job: Job, used: set[str], ignored: dict[str, str]) -> str | None:

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from rlx.mdp.linear_solve import policy_values
+from rlx.mdp.linear_solve import MOST_STATES_TO_FACTORISE, policy_values
 from rlx.mdp.model import Model
 from rlx.mdp.paths import UnboundedError, reachable
-from rlx.mdp.solvers import PolicyIteration
+from rlx.mdp.solvers import PolicyIteration, Solver, ValueIteration
 from rlx.mdp.sweeps import look_ahead
 
-_MOST_ITERATIONS, _TOLERANCE = 300, 1e-12
+_MOST_SOLVES, _MOST_SWEEPS, _TOLERANCE = 300, 10_000, 1e-12
 
 
 def optimal_q(model: Model, gamma: float) -> np.ndarray | None:
@@ -17,8 +17,13 @@ def optimal_q(model: Model, gamma: float) -> np.ndarray | None:
     An illegal action has zero, and one that risks endless losses has minus infinity.
     """
     try:
-        solver = PolicyIteration(model, gamma, in_place=True)
-        for _ in range(_MOST_ITERATIONS):
+        solver: Solver
+        if np.count_nonzero(model.mask.any(axis=1)) > MOST_STATES_TO_FACTORISE:
+            # In a long maze, each sweep and each improvement alike reach one step further.
+            solver, budget = ValueIteration(model, gamma, in_place=True), _MOST_SWEEPS
+        else:
+            solver, budget = PolicyIteration(model, gamma), _MOST_SOLVES
+        for _ in range(budget):
             if solver.within(solver.iterate(), _TOLERANCE):
                 return np.where(model.mask & ~solver.actions, -np.inf, solver.q)
     except UnboundedError:

@@ -84,19 +84,21 @@ def auto(
     noise: Positive = 0.5,
     scaling: Scaling = "running",
     backend: Literal["auto", "fused", "torch"] = "auto",
-    initial: Finite = 0.0,
+    initial: Finite | list[Finite] = 0.0,
     actions: Actions = "outputs",
 ) -> Approximator:
     """The first kind in `prefer` that suits the env; linear when features were chosen."""
     chose_features = not feature_maker.endswith(".auto_features")
     kind = "linear" if chose_features else _suitable(prefer, spaces, actions)
+    if isinstance(initial, list) and (kind != "linear" or actions == "networks"):
+        raise UsageError("value.initial as a list needs value=linear. Give one starting value.")
     common: dict = {"initial": initial, "actions": actions}
     if kind == "mlp" or actions == "networks":
         layers: dict = {"hidden": hidden, "dueling": dueling, "noisy": noisy, "noise": noise}
         layers |= {"head": head, "device": device, "precision": precision, "backend": backend}
         if actions != "outputs" or not image_of(spaces):
             return mlp(seeds, spaces, optimizer, **layers, scaling=scaling, **common)
-        value = cnn(seeds, spaces, optimizer, **layers, initial=initial)
+        value = cnn(seeds, spaces, optimizer, **layers, initial=common["initial"])
         value.ignored = {**value.ignored, "value.scaling": "images are divided by their bound"}
         return value
     for key, wanted in (("value.dueling", dueling), ("value.noisy", noisy), ("head", head)):
@@ -122,9 +124,10 @@ def _suitable(prefer: Sequence[Kind], spaces: Spaces, actions: Actions) -> Kind:
         raise UsageError("value.prefer is empty. List one or more of table, linear and mlp.")
     outer = encoding(actions, spaces)
     inputs = outer.inner_spaces if outer else spaces
-    entries = inputs.n_states * inputs.n_actions
+    # The states of a single Discrete have no order that features could generalise along.
+    small = inputs.n_states * inputs.n_actions <= _MOST_TABLE_ENTRIES or inputs.n_columns == 1
     suits = {
-        "table": 0 < entries <= _MOST_TABLE_ENTRIES and actions not in ("features", "joint"),
+        "table": inputs.n_states > 0 and small and actions not in ("features", "joint"),
         "linear": inputs.n_columns <= _MOST_LINEAR_COLUMNS,
         "mlp": True,
     }

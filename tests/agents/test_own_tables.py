@@ -2,6 +2,7 @@
 
 import pytest
 
+import rlx
 from rlx.errors import UsageError
 from tests.support import build
 
@@ -19,6 +20,10 @@ def test_the_defaults_solve_a_slippery_maze(train, agent):
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
+        ("env=taxi seeds=1000000000", r"24,\d+\.\d GB .*\n.*or seeds to"),
+        ("env=cartpole features.tilings=100000000", "features.tilings"),
+        ("env=cartpole features.tiles=10000000000000000000000", "features.tiles"),
+        ("env=taxi value.initial=[1,2]", "needs value=linear"),
         ("env=acrobot features.tiles=99 features.memory=200000000", "4.8 GB.*features.memory"),
         ("env=baird trainer.episodes=5", "no episode can end from state 0"),
         ("env=grid env.kwargs.map='SG#S' trainer.episodes=5", "from state 3.*env.max_steps"),
@@ -27,6 +32,17 @@ def test_the_defaults_solve_a_slippery_maze(train, agent):
 def test_what_cannot_finish_is_refused(overrides, message):
     with pytest.raises(UsageError, match=message):
         build("agent=q_learning", *overrides.split())
+
+
+def test_starting_weights_need_no_more_than_the_features_named():
+    value = build("agent=td_lambda", "env=boyan_chain", "features=boyan", "value.initial=[4,3,2,1]")
+    assert value.get("value").weights.tolist() == [[4, 3, 2, 1]]
+
+
+def test_linear_prediction_settles_on_the_exact_values(train):
+    run = train("agent=td_lambda", "env=boyan_chain", "features=boyan", "tuned.steps=20000")
+    values = [rlx.load(run).q_values(state)[0] for state in (12, 8, 4)]
+    assert values == pytest.approx([-24, -16, -8], abs=0.5)
 
 
 def test_a_budget_of_episodes_needs_only_some_way_to_end_each():

@@ -173,3 +173,8 @@ def test_the_values_of_a_policy_on_a_large_table(mixes):
         (n, 1), state, 0 * state, np.full(3 * n, 1 / 3), after, reward, ends, 0
     )
     np.testing.assert_allclose(policy_q(model, np.ones((n, 1)), gamma)[:, 0], v, atol=1e-9)
+
+
+def test_the_optimal_values_of_a_long_corridor():
+    model = finite_task("rlx/Grid-v0", {"map": "S" + "." * 2999 + "G"}).model
+    assert optimal_q(model, 1.0)[0].tolist() == [-3000, -2999, -3000, -3000]

@@ -162,3 +162,10 @@ def test_auto_suits_the_observations(field, kind):
     )
     assert type(value) is kind if kind else value.weights is None
     assert ("value.hidden" in value.ignored) == bool(kind)
+
+
+def test_auto_keeps_a_table_for_numbered_states_however_many():
+    spaces = Spaces((Field.between(0, 2**21, discrete=True),), (0, 1))
+    optimizer, prefer = Optimizer("auto", 0.1), ["table", "linear", "mlp"]
+    value = auto([0], spaces, optimizer, auto_features, prefer=prefer, hidden=[4])
+    assert value.weights.shape == (1, 2 * (2**21 + 1))

@@ -6,13 +6,13 @@ from rlx.settings import Count
 from rlx.spaces import Spaces
 from rlx.values.features.base import Bounds, Features
 from rlx.values.features.discrete import OneHot
-from rlx.values.features.tiles import TileCoding
+from rlx.values.features.tiles import TileCoding, Tiles, Tilings
 
 
 def auto_features(
     spaces: Spaces,
-    tilings: Count = 8,
-    tiles: Count | Sequence[Count] = 8,
+    tilings: Tilings = 8,
+    tiles: Tiles | Sequence[Tiles] = 8,
     memory: Count = 2**16,
     low: Bounds = None,
     high: Bounds = None,

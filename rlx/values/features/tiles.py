@@ -2,18 +2,31 @@
 
 import math
 from collections.abc import Sequence
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 
 from rlx.kernels import kernel
 from rlx.settings import Count
-from rlx.spaces import Spaces
+from rlx.spaces import MAX_CATEGORIES, Spaces
 from rlx.streams import generator
-from rlx.values.features.base import MAX_SPARSE_FEATURES, Bounds, Box, SparseFeatures, check_size
+from rlx.values.features.base import (
+    MAX_DENSE_FEATURES,
+    MAX_SPARSE_FEATURES,
+    Bounds,
+    Box,
+    SparseFeatures,
+    check_size,
+)
 
 # Keeps a value at the upper bound inside the last tile.
 _JUST_UNDER_ONE = 1.0 - 1e-9
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+
+# A step visits a tile of every tiling, and float32 observations cannot tell finer tiles apart.
+Tilings = Annotated[int, Meta(ge=1, le=MAX_DENSE_FEATURES)]
+Tiles = Annotated[int, Meta(ge=1, le=MAX_CATEGORIES)]
 
 
 class TileCoding(SparseFeatures):
@@ -27,8 +40,8 @@ class TileCoding(SparseFeatures):
     def __init__(
         self,
         spaces: Spaces,
-        tilings: Count = 8,
-        tiles: Count | Sequence[Count] = 8,
+        tilings: Tilings = 8,
+        tiles: Tiles | Sequence[Tiles] = 8,
         memory: Count = 2**16,
         low: Bounds = None,
         high: Bounds = None,
@@ -57,7 +70,7 @@ class TileCoding(SparseFeatures):
 
 
 def aggregation(
-    spaces: Spaces, bins: Count | Sequence[Count] = 10, low: Bounds = None, high: Bounds = None
+    spaces: Spaces, bins: Tiles | Sequence[Tiles] = 10, low: Bounds = None, high: Bounds = None
 ) -> TileCoding:
     """One grid, whose cells each share a weight."""
     box = Box(spaces, low, high)
