@@ -60,6 +60,12 @@ class Transitions:
     def discount(self, gamma: float) -> np.ndarray:
         return np.where(self.terminated, 0.0, gamma)
 
+    def return_range(self, gamma: float) -> tuple[float, float]:
+        """Bounds on a return that is made of these rewards. They may be infinite."""
+        horizon, repeated = 1 / (1 - gamma) if gamma < 1 else np.inf, self.reward[~self.terminated]
+        totals = np.append(self.reward[self.terminated], repeated * np.where(repeated, horizon, 1))
+        return float(totals.min()), float(totals.max())
+
     def returns(self, gamma: float = 1.0) -> np.ndarray:
         """Of each episode, as far as it was recorded."""
         return np.add.reduceat(self.reward * float(gamma) ** self.position, self.starts)

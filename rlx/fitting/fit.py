@@ -18,6 +18,9 @@ class Regressor(QFunction):
     def fit(self, obs: np.ndarray, action: np.ndarray, target: np.ndarray) -> None:
         """Fit Q(obs [N, D], action [N]) to target [N]."""
 
+    def expect(self, lowest: float, highest: float) -> None:
+        """Hear the range of the returns that the rows allow."""
+
 
 class Fit(Stateful, ABC):
     """One seed's value, bound to the rows that it learns from."""
@@ -44,6 +47,10 @@ class Regression(Fit):
     """Fitted Q-iteration (Ernst, Geurts & Wehenkel 2005): regress on the one-step targets."""
 
     value: Regressor
+
+    def __init__(self, value: Regressor, rows: Transitions, gamma: float) -> None:
+        value.expect(*rows.return_range(gamma))
+        super().__init__(value, rows, gamma)
 
     def learn(self, weights: np.ndarray, q_next: np.ndarray) -> None:
         self.value.fit(self.rows.obs, self.rows.action, self.targets(weights, q_next))

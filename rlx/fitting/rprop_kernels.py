@@ -27,26 +27,29 @@ def layer(parameters: np.ndarray, widths: np.ndarray, index: int) -> np.ndarray:
 
 
 @kernel
-def in_blocks(inputs: np.ndarray, action: np.ndarray, width: int) -> np.ndarray:
-    """[blocks, width + 1, rows]: each row's inputs, its action as +1 among -1s, and a 1."""
-    rows = min(len(inputs), BLOCK)
-    blocks = np.full((-(-len(inputs) // rows), width + 1, rows), -1, np.float32)
+def in_blocks(inputs: np.ndarray, action: np.ndarray, codes: np.ndarray) -> np.ndarray:
+    """[blocks, width + 1, rows]: each row's inputs, its action's row of `codes`, and a 1."""
+    rows, width = min(len(inputs), BLOCK), inputs.shape[1] + codes.shape[1]
+    blocks = np.ones((-(-len(inputs) // rows), width + 1, rows), np.float32)
     for n in range(len(inputs)):
         k, b = divmod(n, rows)
         for i in range(inputs.shape[1]):
             blocks[k, i, b] = inputs[n, i]
-        blocks[k, inputs.shape[1] + action[n], b] = blocks[k, width, b] = _ONE
+        for i in range(codes.shape[1]):
+            blocks[k, inputs.shape[1] + i, b] = codes[action[n], i]
     return blocks
 
 
 @kernel
-def every_action(parameters: np.ndarray, widths: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+def every_action(
+    parameters: np.ndarray, widths: np.ndarray, inputs: np.ndarray, codes: np.ndarray
+) -> np.ndarray:
     """The outputs [N, A]."""
-    outputs = np.empty((len(inputs), widths[0] - inputs.shape[1]))
+    outputs = np.empty((len(inputs), len(codes)))
     action = np.empty(len(inputs), np.int64)
     for a in range(outputs.shape[1]):
         action[:] = a
-        blocks = in_blocks(inputs, action, widths[0])
+        blocks = in_blocks(inputs, action, codes)
         units, rows = _units(widths, blocks.shape[2]), blocks.shape[2]
         for k in range(len(blocks)):
             _forward(parameters, widths, blocks[k], units)
@@ -64,8 +67,12 @@ def rprop(
     epochs: int,
     first_step: float,
     largest_step: float,
+    decay: float,
 ) -> None:
-    """Minimise the squared error by Rprop (Riedmiller & Braun 1993), without backtracking."""
+    """Minimise the mean squared error plus `decay` times the sum of the squared weights.
+
+    This is Rprop (Riedmiller & Braun 1993) without backtracking.
+    """
     units, slopes = _units(widths, blocks.shape[2]), _units(widths, blocks.shape[2])
     steps, before = np.full(len(parameters), first_step), np.zeros(len(parameters))
     gradient, share = np.zeros(len(parameters)), np.empty_like(parameters)
@@ -76,7 +83,8 @@ def rprop(
             for i in range(len(share)):
                 gradient[i] += share[i]
         for i in range(len(parameters)):
-            sign, agreement = np.sign(gradient[i]), np.sign(gradient[i]) * before[i]
+            sign = np.sign(gradient[i] + decay * len(wanted) * parameters[i])
+            agreement = sign * before[i]
             if agreement > 0:
                 steps[i] = min(steps[i] * _GROWTH, largest_step)
             elif agreement < 0:
