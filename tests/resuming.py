@@ -1,6 +1,10 @@
 """Breaking runs off, and comparing what they leave with an unbroken run's."""
 
 import json
+import multiprocessing
+import os
+import signal
+import time
 from contextlib import contextmanager
 from pathlib import Path
 from unittest import mock
@@ -27,6 +31,26 @@ class Unseeded(gymnasium.Env):
     def step(self, action):
         self.steps += 1
         return np.random.default_rng().random(1, np.float32), 1.0, self.steps == 50, False, {}
+
+
+class Remote(Unseeded):
+    def __init__(self, api_key, header, url):
+        assert api_key == "key-93aa41c6"
+
+
+class Mortal(gymnasium.Wrapper):
+    """While the file `doom` exists, step 180 raises, or kills a worker, as that file says."""
+
+    steps = 0
+
+    def step(self, action):
+        self.steps += 1
+        if self.steps == 180 and Path("doom").exists():
+            if Path("doom").read_text() == "raise":
+                raise ZeroDivisionError("the simulator broke")
+            if multiprocessing.current_process().name.startswith("Loky"):
+                os.kill(os.getpid(), signal.SIGKILL)
+        return self.env.step(action)
 
 
 class PowerCut(BaseException):
@@ -62,3 +86,9 @@ def assert_same_run(first, second):
         assert texts[0] == texts[1], table
     assert curves(first) == curves(second)
     assert_same_state(policies(first), policies(second))
+
+
+class Slow(gymnasium.Wrapper):
+    def step(self, action):
+        time.sleep(float(os.environ.get("PAUSE", 0)))
+        return self.env.step(action)

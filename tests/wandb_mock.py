@@ -15,6 +15,8 @@ class MockWandb:
 
     def __init__(self, status=200):
         self.status = status
+        self.hangs_on = None  # requests whose path holds this are never answered
+        self.closing = threading.Event()
         self.operations = []  # (name, variables)
         self.streams = []  # (path, body) of each file-stream post
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -32,6 +34,7 @@ class MockWandb:
         return self
 
     def __exit__(self, *_):
+        self.closing.set()
         self._server.shutdown()
         self._server.server_close()
 
@@ -65,6 +68,16 @@ class MockWandb:
         bucket["displayName"] = variables.get("displayName")
         return {"upsertBucket": {"bucket": bucket, "inserted": True}}
 
+    def on_RunResumeStatus(self, variables):
+        rows = self.history()
+        bucket = {"id": "1", "name": variables["name"], "config": "{}", "wandbConfig": '{"t": 1}'}
+        bucket |= {"historyLineCount": len(rows), "eventsLineCount": 0, "logLineCount": 0}
+        bucket |= {"historyTail": json.dumps([json.dumps(row) for row in rows[-1:]])}
+        summary = {key: value for row in rows for key, value in row.items()}
+        bucket |= {"eventsTail": "[]", "summaryMetrics": json.dumps(summary), "tags": []}
+        model = {"id": "1", "name": variables["project"], "entity": {"id": "1", "name": "team"}}
+        return {"model": model | {"bucket": bucket if rows else None}}
+
     def on_CreateRunFiles(self, variables):
         files = [{"name": name, "uploadUrl": f"{self.url}/upload"} for name in variables["files"]]
         return {"createRunFiles": {"runID": "1", "uploadHeaders": [], "files": files}}
@@ -83,6 +96,9 @@ class _Handler(BaseHTTPRequestHandler):
         if self.headers.get("Content-Encoding") == "gzip":
             content = gzip.decompress(content)
         mock = self.server.mock
+        if mock.hangs_on and mock.hangs_on in self.path:
+            mock.closing.wait()
+            return
         self._reply(mock.answer(self.path, json.loads(content)) if mock.status == 200 else {})
 
     def do_PUT(self):

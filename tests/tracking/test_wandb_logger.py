@@ -11,7 +11,9 @@ import pytest
 from scipy import stats
 
 import rlx
+from rlx.cli import main
 from tests.probes import probe
+from tests.resuming import curves, cut_off
 from tests.support import read_rows
 from tests.wandb_mock import MockWandb
 
@@ -25,10 +27,15 @@ def leet(run, *arguments):
 
 
 def rlx_process(directory, environment, *overrides):
+    arguments = [*SHORT, f"hydra.run.dir='{directory}/run'", *overrides]
+    return rlx_command(directory, environment, *arguments)
+
+
+def rlx_command(directory, environment, *arguments):
     variables = {key: value for key, value in os.environ.items() if key != "WANDB_MODE"}
     home = {"NETRC": str(directory / "netrc"), "WANDB_CONFIG_DIR": str(directory)}
     return subprocess.run(
-        [sys.executable, "-m", "rlx", *SHORT, f"hydra.run.dir='{directory}/run'", *overrides],
+        [sys.executable, "-m", "rlx", *arguments],
         env=variables | home | environment,
         stdin=subprocess.DEVNULL,
         capture_output=True,
@@ -116,3 +123,83 @@ def test_the_artifacts_two_files_are_enough_to_load(train, tmp_path):
         (run.directory / name).rename(tmp_path / "download" / name)
     assert rlx.load(tmp_path / "download").act([0, 0, 0, 0]) in (0, 1)
     assert not (run.directory / "wandb").exists()
+
+
+def logged_steps(run):
+    return [row["env_steps"] for row in leet(run, "history", "--keys", "env_steps")["rows"]]
+
+
+def test_a_resumed_offline_run_has_one_whole_history_under_the_same_id(train, tmp_path):
+    with cut_off(lambda progress: progress.step == 750):
+        train(*SHORT, "trainer.checkpoint_every=600")
+    first = leet(tmp_path / "run0", "summary")
+    run = rlx.resume(tmp_path / "run0")
+    resumed = leet(run, "summary")
+    assert (resumed["run_id"], resumed["state"]) == (first["run_id"], "finished")
+    assert logged_steps(run) == [row["env_steps"] for row in curves(run)]
+    assert logged_steps(run) == [*sorted({*range(100, 1001, 100), 250, 750}), 1000]
+
+
+def test_a_resumed_online_run_sends_only_the_rows_that_the_server_lacks(tmp_path):
+    with MockWandb() as server:
+        assert rlx_process(tmp_path, server.environment).returncode == 0
+        before = len(server.history())
+        done = rlx_command(
+            tmp_path, server.environment, "resume", tmp_path / "run", "trainer.steps=1500"
+        )
+    assert done.returncode == 0 and "offline" not in done.stderr, done.stderr
+    assert len({v["name"] for name, v in server.operations if v.get("groupName")}) == 1
+    added = [row["env_steps"] for row in server.history()[before:] if "iteration" in row]
+    assert added == [1050, 1200, 1250, 1350, 1500, 1500]
+
+
+def test_sync_rebuilds_the_history_of_a_run_that_had_no_logger(train):
+    run = train(*SHORT[1:], "seeds=2")
+    assert main(["sync", str(run.directory)]) == 0
+    assert logged_steps(run) == [row["env_steps"] for row in curves(run)]
+    stored = leet(run, "summary")
+    assert stored["summary"]["final/return"] == pytest.approx(np.mean(run.eval_returns))
+    assert stored["state"] == "finished" and stored["config"]["seeds"] == 2
+
+
+@pytest.mark.parametrize(("path", "advice"), [("graphql", "wandb sync"), ("files", "rlx sync")])
+def test_a_server_that_hangs_does_not_hold_up_the_run(tmp_path, path, advice):
+    with MockWandb() as server:
+        server.hangs_on = path
+        done = rlx_process(tmp_path, server.environment, "logger.timeout=2")
+    assert done.returncode == 0 and advice in done.stderr, done.stderr
+    assert len(read_rows(tmp_path / "run", "evaluations", final=1)) == 1
+
+
+@pytest.mark.parametrize("broken", ["wandb.init", "wandb.Run.log", "wandb.Run.finish"])
+def test_no_failure_of_wandb_stops_training(train, monkeypatch, capsys, broken):
+    monkeypatch.setattr(broken, lambda *_, **__: 1 / 0)
+    assert train(*SHORT).summary.status == "finished"
+    assert capsys.readouterr().err.count("W&B failed") == 1
+
+
+def test_credentials_and_the_environment_reach_no_file_and_no_server(tmp_path):
+    secrets = {"SIM_TOKEN": "tok-5f1c9a77", "BYSTANDER": "var-0d3e8b21"}
+    settings = [
+        "env=custom",
+        "env.factory=tests.resuming:Remote",
+        "env.kwargs.api_key=key-93aa41c6",
+    ]
+    settings += [
+        "env.kwargs.header='Bearer ${oc.env:SIM_TOKEN}'",
+        "env.kwargs.url='ws://me:pw-77e0@sim'",
+    ]
+    with MockWandb() as server:
+        environment = server.environment | secrets | {"WANDB_API_KEY": "c0ffee" * 6 + "abcd"}
+        done = rlx_process(tmp_path, environment, *settings)
+    assert done.returncode == 0, done.stderr
+    files = [path.read_bytes() for path in (tmp_path / "run").rglob("*") if path.is_file()]
+    everything = b"".join(files) + repr((server.operations, server.streams)).encode()
+    for secret in (*secrets.values(), "key-93aa41c6", "pw-77e0", environment["WANDB_API_KEY"]):
+        assert secret.encode() not in everything, secret
+
+    longer = ["trainer.steps=1100", "env.kwargs.header=h", "env.kwargs.url=u"]
+    with pytest.raises(rlx.UsageError, match=r"api_key is a credential"):
+        rlx.resume(tmp_path / "run", longer, trust=True)
+    given = [*longer, "env.kwargs.api_key=key-93aa41c6"]
+    assert rlx.resume(tmp_path / "run", given, trust=True).summary.steps == 1100

@@ -1,0 +1,144 @@
+"""Whatever goes wrong, what a run has written stays, and the run can go on."""
+
+import errno
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import rlx
+from rlx.experiment import memory
+from rlx.tracking import checkpoints
+from rlx.tracking.run_directory import RunDirectory
+from rlx.tracking.summary import Summary
+from tests.resuming import assert_same_run, curves, cut_off
+from tests.support import read_rows
+from tests.sweeping import ROOT, process_environment
+
+SHORT = ["trainer.steps=300", "trainer.checkpoint_every=70", "trainer.eval_episodes=1", "seeds=2"]
+SHORT += ["agent.learning_starts=40"]
+FULL = OSError(errno.ENOSPC, "No space left on device")
+
+
+@pytest.fixture(autouse=True)
+def _in_a_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+
+
+@pytest.mark.parametrize(
+    ("doom", "error", "message"),
+    [
+        ("raise", ZeroDivisionError, "the simulator broke"),
+        ("kill", rlx.UsageError, "A worker process died.*rlx resume"),
+    ],
+)
+def test_an_env_that_raises_or_a_worker_that_dies(train, doom, error, message):
+    overrides = [*SHORT, "env=gym", "env.id=CartPole-v1", "workers=2", "trainer.eval_every=0"]
+    overrides += ["env.wrappers=[tests.resuming.Mortal]"]
+    Path("doom").write_text(doom)
+    with pytest.raises(error, match=message):
+        train(*overrides)
+    assert Summary.read(Path("run0")).status == "failed" and read_rows("run0", "episodes")
+    Path("doom").unlink()
+    resumed = rlx.resume("run0", trust=True)
+    assert resumed.summary.resumes[0].steps == 2 * 140
+    assert_same_run(resumed, train(*overrides))
+
+
+def test_a_disk_that_fills_in_the_middle_of_a_row(train, monkeypatch):
+    append = RunDirectory._append
+
+    def half_of_it(self, name, content):
+        is_full = name == "episodes.csv" and self.summary.steps > 400
+        append(self, name, content[: 5 if is_full else None])
+        if is_full:
+            raise FULL
+
+    with monkeypatch.context() as patch, pytest.raises(rlx.UsageError, match="The disk is full"):
+        patch.setattr(RunDirectory, "_append", half_of_it)
+        train(*SHORT)
+    assert_same_run(rlx.resume("run0"), train(*SHORT))
+
+
+def test_a_checkpoint_that_does_not_fit_keeps_the_last_and_training_goes_on(
+    train, monkeypatch, capsys
+):
+    write = checkpoints.write_state
+
+    def only_two(path, state):
+        if state["course"]["reached"] > 140:
+            raise FULL
+        write(path, state)
+
+    with monkeypatch.context() as patch, cut_off(lambda progress: progress.step == 300):
+        patch.setattr(checkpoints, "write_state", only_two)
+        train(*SHORT)
+    assert "A checkpoint could not be saved" in capsys.readouterr().err
+    assert [path.name for path in Path("run0/checkpoints").iterdir()] == ["2"]
+    assert_same_run(rlx.resume("run0"), train(*SHORT))
+
+
+def test_a_diverged_seed_is_named_and_the_others_train_on(train, monkeypatch, capsys):
+    from rlx.training.group import Group
+
+    work = Group.work
+
+    def spoil_seed_one(self, pause, *deadline):
+        if pause.count == 150:
+            self.agent.value.parameters[1] = float("nan")
+        return work(self, pause, *deadline)
+
+    healthy = train(*SHORT, quiet=True)
+    monkeypatch.setattr(Group, "work", spoil_seed_one)
+    run = train(*SHORT)
+    assert run.summary.diverged == {1: 150} and len(run.eval_returns) == 2
+    assert "Seed 1 diverged by step 150: its weights" in capsys.readouterr().err
+    assert read_rows(run, "episodes", seed=0) == read_rows(healthy, "episodes", seed=0)
+    last = [float(read_rows(run, "evaluations", seed=s, final=0)[-1]["return"]) for s in (0, 1)]
+    [row] = [row for row in curves(run) if row["env_steps"] == 270]
+    assert (row["eval/return"], row["diverged_seeds"]) == (sum(last) / 2, 1)
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ("replay.capacity=20000000", r"replay would take 1\.3 GB.*\nLower replay\.capacity\."),
+        ("replay.capacity=1000000 seeds=100", r"6\.4 GB for seeds=100.*\n.*or seeds to 15"),
+        ("agent=q_learning env=taxi seeds=50000", "values would take.*\nLower the sizes under"),
+        ("env=atari replay.capacity=1000000", r"replay would take 7\.\d GB"),
+    ],
+)
+def test_what_cannot_fit_in_memory_is_refused_at_the_start(train, monkeypatch, overrides, message):
+    monkeypatch.setattr(memory, "total_memory", lambda: 10**9)
+    with pytest.raises(rlx.UsageError, match=message):
+        train(*overrides.split())
+    assert not list(Path().iterdir())
+
+
+def test_a_batch_job_near_its_time_limit_requeues_and_goes_on_in_its_directory(train, tmp_path):
+    """Slurm is two scripts here. As Slurm's would, `scontrol requeue` ends the job."""
+    scripts = {"squeue": 'echo "1 1 $(($(date +%s) + $LEFT))"'}
+    scripts["scontrol"] = 'echo "$@" > requeued; kill -9 $PPID'
+    for name, script in scripts.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    overrides = ["agent=q_learning", "env=gym", "env.id=FrozenLake-v1", "trainer.steps=3000"]
+    overrides += ["env.wrappers=[tests.resuming.Slow]", "trainer.eval_every=0"]
+    whole = train(*overrides, quiet=True)
+
+    def batch(**variables):
+        environment = process_environment(SLURM_JOB_ID="77", **variables)
+        environment["PATH"] = f"{tmp_path}{os.pathsep}{environment['PATH']}"
+        command = [sys.executable, "-m", "rlx", *overrides, "logger=none"]
+        return subprocess.run(command, env=environment, timeout=300).returncode
+
+    assert batch(LEFT="24", PAUSE="0.05") == -9
+    assert Path("requeued").read_text() == "requeue 77\n"
+    for _ in range(2):  # a script's finished commands are run again too
+        assert batch(LEFT="9999", SLURM_RESTART_COUNT="1") == 0
+    [directory] = Path("outputs").glob("2*/*")
+    assert len(Summary.read(directory).resumes) == 1
+    assert_same_run(directory, whole)
