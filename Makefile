@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: train test lint bench reproduce
+.PHONY: train test lint bench reproduce soak
 
 train: $(INSTALLED)  # make train ARGS="agent=per_dqn env=acrobot seeds=10"
 	$(BIN)/rlx $(ARGS)
@@ -20,6 +20,10 @@ bench: $(INSTALLED)
 
 reproduce: $(INSTALLED)
 	$(BIN)/python -m reproductions $(ARGS)
+
+soak: $(INSTALLED)
+	$(BIN)/python -m tests.soak.kills
+	$(BIN)/python -m tests.soak.pairs
 
 $(INSTALLED): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

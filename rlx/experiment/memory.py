@@ -16,7 +16,7 @@ def memory_needed(agent: Agent, n_seeds: int) -> int:
     state = agent.state_dict()
     each, total = max(state_bytes(state), 1), total_memory()
     if each * n_seeds > total:
-        is_replay = 2 * state_bytes(state.get("replay")) > each
+        is_replay = 2 * state_bytes([state.get("replay"), state.get("frames")]) > each
         remedy = "Lower " + (
             "replay.capacity" if is_replay else "the sizes under value or features"
         )

@@ -38,7 +38,7 @@ class FrameStore(Stateful):
     The pool grows if an env needs more than about one frame a step.
     """
 
-    stateful = ("latest", "free", "n_free", "touched")
+    stateful = ("frames", "latest", "free", "n_free", "touched")
 
     def __init__(self, image: Image, num_envs: int, holders: Sequence[np.ndarray]) -> None:
         """`holders` are all the arrays [S, ..., width] of rows: the replay's, then any others."""
@@ -80,14 +80,10 @@ class FrameStore(Stateful):
         obs, next_obs = stacks.reshape(*shape[:3], -1)
         return replace(batch, obs=obs, next_obs=next_obs)
 
-    def state_dict(self) -> dict[str, Any]:
-        return super().state_dict() | {"frames": [own[: self.touched] for own in self.frames]}
-
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        self._allocate(state["free"].shape[1])
+        if state["free"].shape != self.free.shape:  # it had grown
+            self._allocate(state["free"].shape[1])
         super().load_state_dict(state)
-        for own, saved in zip(self.frames, state["frames"], strict=True):
-            own[: self.touched] = saved
 
     def _room_for(self, frames: float) -> int:
         return int(frames * (1 + _SLACK)) + self.spare

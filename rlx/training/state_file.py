@@ -61,6 +61,12 @@ def _pieces(number: int, array: np.ndarray) -> Iterator[tuple[str, np.ndarray]]:
         yield f"{number}/{index}", flat[start : start + _PIECE_BYTES]
 
 
+def _tensor_bytes(tensor: Any) -> np.ndarray:
+    """A view. NumPy has no bfloat16."""
+    flat = tensor.as_strided((tensor.numel(),), (1,))
+    return flat.view(sys.modules["torch"].uint8).numpy()
+
+
 def _encode(node: Any, arrays: list[np.ndarray]) -> Any:
     """JSON's own values stand for themselves. Every other is an object of one key, its kind."""
     if isinstance(node, np.generic):
@@ -79,7 +85,7 @@ def _encode(node: Any, arrays: list[np.ndarray]) -> Any:
         arrays.append(np.asarray(node, order="C"))
         return {"array": [len(arrays) - 1, node.dtype.str, node.shape]}
     if (torch := sys.modules.get("torch")) and isinstance(node, torch.Tensor):
-        raw = node.detach().cpu().contiguous().reshape(-1).view(torch.uint8).numpy()
+        raw = _tensor_bytes(node.detach().cpu().contiguous())
         return {"tensor": [_encode(raw, arrays), str(node.dtype), list(node.shape)]}
     raise UsageError(
         f"A checkpoint cannot hold a {type(node).__name__}. Make state_dict() return arrays, "
@@ -110,8 +116,9 @@ class _Reader:
             case {"tensor": [raw, dtype, shape]}:
                 import torch
 
-                kind = vars(torch)[dtype.removeprefix("torch.")]
-                return torch.from_numpy(self.decode(raw)).view(kind).reshape(shape)
+                tensor = torch.empty(shape, dtype=vars(torch)[dtype.removeprefix("torch.")])
+                _tensor_bytes(tensor)[:] = self.decode(raw)
+                return tensor
         return node
 
     def _array(self, number: int, dtype: np.dtype, shape: tuple[int, ...], into: Any) -> np.ndarray:

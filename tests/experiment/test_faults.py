@@ -105,8 +105,8 @@ def test_a_diverged_seed_is_named_and_the_others_train_on(train, monkeypatch, ca
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
-        ("replay.capacity=20000000", r"replay would take 1\.3 GB.*\nLower replay\.capacity\."),
-        ("replay.capacity=1000000 seeds=100", r"6\.4 GB for seeds=100.*\n.*or seeds to 15"),
+        ("replay.capacity=20000000", r"replay would take 1\.2 GB.*\nLower replay\.capacity\."),
+        ("replay.capacity=1000000 seeds=100", r"6\.0 GB for seeds=100.*\n.*or seeds to 16"),
         ("agent=q_learning env=taxi seeds=50000", "values would take.*\nLower the sizes under"),
         ("env=atari replay.capacity=1000000", r"replay would take 7\.\d GB"),
     ],
@@ -114,7 +114,7 @@ def test_a_diverged_seed_is_named_and_the_others_train_on(train, monkeypatch, ca
 def test_what_cannot_fit_in_memory_is_refused_at_the_start(train, monkeypatch, overrides, message):
     monkeypatch.setattr(memory, "total_memory", lambda: 10**9)
     with pytest.raises(rlx.UsageError, match=message):
-        train(*overrides.split())
+        train("trainer.steps=1", "trainer.eval_episodes=0", *overrides.split())
     assert not list(Path().iterdir())
 
 

@@ -126,7 +126,8 @@ def test_the_artifacts_two_files_are_enough_to_load(train, tmp_path):
 
 
 def logged_steps(run):
-    return [row["env_steps"] for row in leet(run, "history", "--keys", "env_steps")["rows"]]
+    rows = leet(run, "history", "--keys", "env_steps,iteration")["rows"]
+    return [row["env_steps"] for row in rows if row.get("iteration") is not None]
 
 
 def test_a_resumed_offline_run_has_one_whole_history_under_the_same_id(train, tmp_path):
