@@ -17,3 +17,16 @@ class Regularised(nn.Sequential):
 class WrongWidth(nn.Linear):
     def __init__(self, in_features):
         super().__init__(in_features, 7)
+
+
+class WrongInputs(nn.Linear):
+    def __init__(self, out_features):
+        super().__init__(7, out_features)
+
+
+class AlwaysDropping(nn.Linear):
+    def __init__(self, in_features, out_features):
+        super().__init__(in_features, out_features)
+
+    def forward(self, x):
+        return super().forward(nn.functional.dropout(x, 0.5, training=True))
