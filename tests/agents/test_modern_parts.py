@@ -7,6 +7,7 @@ import rlx
 from rlx.errors import UsageError
 from rlx.experiment.checks import check_jobs
 from rlx.experiment.jobs import compose_jobs
+from rlx.images import image_of
 from rlx.tracking.summary import flatten
 from rlx.training.trainer import Trainer
 from tests.image_envs import Lamp
@@ -31,7 +32,7 @@ def lamp(shape, row_axis, dtype="uint8"):
 )
 def test_a_users_images_are_learned_from_with_defaults(train, shape, row_axis, dtype, view):
     policy = rlx.load(train(*lamp(shape, row_axis, dtype), QUICK[0]), trust=True)
-    assert policy.value.inputs.shape == view
+    assert image_of(policy.spaces).shape == view
     env = Lamp(shape, row_axis, dtype)
     for seed in range(4):
         screen, _ = env.reset(seed=seed)

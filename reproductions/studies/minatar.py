@@ -1,0 +1,12 @@
+"""DQN on MinAtar's Breakout with the settings of Young & Tian 2019. About 20 minutes."""
+
+from reproductions.finding import at_least
+from reproductions.records import by_episode
+
+PUBLISHED = 9  # the training return at a million steps, read off their plot
+
+
+def findings(train):
+    run = train("experiment=minatar_dqn", "trainer.eval_episodes=0")
+    ours = by_episode(run, "return")[0, -500:].mean()
+    yield at_least("Breakout's last 500 training games", 0.85 * PUBLISHED, ours, f"~{PUBLISHED}")
