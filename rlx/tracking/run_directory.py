@@ -140,11 +140,15 @@ def _by_seed(seeds: dict[str, np.ndarray], column: str, which: np.ndarray) -> di
 
 
 def _table_csv(columns: Sequence[np.ndarray]) -> bytes:
-    rows = list(zip(*(column.tolist() for column in columns), strict=True))
-    if all(column.dtype.kind in "if" and np.isfinite(column).all() for column in columns):
-        # JSON spells finite numbers as CSV does, and msgspec is several times faster than csv.
-        return msgspec.json.encode(rows)[2:-2].replace(b"],[", b"\n") + b"\n"
-    return _csv(rows)
+    if not all(column.dtype.kind in "if" and np.isfinite(column).all() for column in columns):
+        return _csv(zip(*(column.tolist() for column in columns), strict=True))
+    # A JSON list of finite numbers is CSV but for its line ends, and is four times faster to write.
+    width, cells = len(columns), [0] * (len(columns) * len(columns[0]))
+    for place, column in enumerate(columns):
+        cells[place::width] = column.tolist()
+    text = np.frombuffer(bytearray(msgspec.json.encode(cells)[1:-1] + b","), np.uint8)
+    text[np.flatnonzero(text == ord(","))[width - 1 :: width]] = ord("\n")
+    return text.tobytes()
 
 
 def _csv(rows: Iterable[Sequence[Any]]) -> bytes:
