@@ -1,16 +1,15 @@
 # DQN on Acrobot. Run it with `rlx tune sweeps/replay.yaml`, or with `wandb sweep`.
 program: rlx
 method: bayes
-run_cap: 40
+run_cap: 60
 metric:
   name: eval/return
   goal: maximize
-# A run evaluates ten times, so trials are compared after 10% and 30% of their steps.
+# A run evaluates ten times, so trials are compared after 10% and 40% of their steps.
 early_terminate:
   type: hyperband
-  max_iter: 9
-  s: 2
-  eta: 3
+  min_iter: 1
+  eta: 4
 parameters:
   optimizer.lr:
     distribution: log_uniform_values

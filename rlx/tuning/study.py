@@ -18,6 +18,7 @@ from rlx.tuning.sweep_file import Point, Sweep
 
 STUDY_FILE = "study.db"
 _NAME = "rlx"
+_RANDOM_TRIALS = 10  # with which a Bayesian search begins
 _MOST_DRAWS = 10_000  # when this many in a row are repeats, no new point is left
 
 
@@ -100,7 +101,9 @@ class Study:
             return False
         if iteration not in self._frozen(number).intermediate_values:  # else it ran before a kill
             trial.report(value, iteration)
-        return trial.should_prune()
+        is_behind = trial.should_prune()  # which also enters it among its successors' rivals
+        # A model that first saw only early scores would propose nothing but fast starters.
+        return is_behind and not (self.sweep.method == "bayes" and number < _RANDOM_TRIALS)
 
     def tell(self, number: int, kind: str, score: float, steps: int) -> None:
         """A trial that diverged or failed counts as the worst possible, and is learned from."""
@@ -122,7 +125,9 @@ class Study:
         # Seeded by the trial, so that a reopened study does not draw its first points again.
         number = self._cut_short[0] if self._cut_short else len(self.study.get_trials(False))
         seed = random.Random(f"{self.seed}/{number}").getrandbits(32)
-        self.study.sampler = optuna.samplers.TPESampler(seed=seed, constant_liar=True)
+        self.study.sampler = optuna.samplers.TPESampler(
+            seed=seed, n_startup_trials=_RANDOM_TRIALS, constant_liar=True
+        )
         if self._cut_short:
             return Trial(self.study, self._trial_id(self._cut_short.pop(0)))
         if not use_model:

@@ -15,6 +15,7 @@ from rlx.experiment.directories import claim
 from rlx.experiment.job_process import Assignment, News
 from rlx.experiment.overview import Overview
 from rlx.experiment.running import Result
+from rlx.tracking.checkpoints import discard_after
 from rlx.tracking.wandb_logger import PRUNED
 from rlx.tuning.candidates import candidate
 from rlx.tuning.study import Outcome, Study
@@ -107,6 +108,8 @@ class Trials(_Scoring):
     def ended(self, assignment: Assignment, result: Result) -> None:
         kind, score = self._judge(assignment, result)
         self.study.tell(_number(assignment), kind, score.value, result.summary.steps)
+        # No trial is ever continued, and each checkpoint holds a whole replay memory.
+        discard_after(None, assignment.directory)
 
     def _reached_target(self) -> bool:
         metric = self.study.sweep.metric

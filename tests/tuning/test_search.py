@@ -13,6 +13,7 @@ import rlx
 from rlx.cli import main
 from rlx.experiment.checks import check_jobs
 from rlx.experiment.jobs import compose_jobs
+from rlx.training.group import Group
 from rlx.tuning.search import run_search
 from rlx.tuning.study import Study
 from rlx.tuning.sweep_file import read_sweep
@@ -73,6 +74,8 @@ def test_pruning_saves_steps_and_keeps_the_winner():
     assert sum(trial.steps for trial in found.trials) <= 12 * 20 / 2
     pruned = [run for run in summaries(found.home / "trials").values() if run.error == "pruned"]
     assert pruned and {run.steps for run in pruned} <= {2, 6, 18}  # evaluations 1, 3 and 9
+    kept = {path.relative_to(found.home).parts[0] for path in found.home.glob("*/*/checkpoints/*")}
+    assert kept == {"confirmation"}
 
 
 def test_diverged_failed_and_invalid_trials_lose_and_the_search_goes_on():
@@ -90,6 +93,22 @@ def test_diverged_failed_and_invalid_trials_lose_and_the_search_goes_on():
 
     budgets = {"trainer.steps": {"values": [4, None]}, "trainer.episodes": {"values": [None, 4]}}
     assert sorted(t.kind for t in search(budgets).trials) == ["failed"] * 2 + ["finished"] * 2
+
+
+def test_a_finalist_that_diverges_on_a_fresh_seed_is_shown_and_cannot_win(capsys, monkeypatch):
+    retire = Group._retire_diverged
+
+    def on_one_seed(group):
+        retire(group)
+        pay = group.trainer.envs.episode_return[:, 0]
+        group.diverged |= (np.array(group.seeds) == 2) & (pay == 9)
+
+    monkeypatch.setattr(Group, "_retire_diverged", on_one_seed)
+    path = sweep_file({PAY: {"values": [1, 9]}}, "hydra.sweep.dir=s")
+    assert main(["tune", str(path), "--fresh-seeds", "3"]) == 0
+    first, second = capsys.readouterr().out.split("settings\n")[1].splitlines()[:2]
+    assert first.endswith("pay=1") and second.endswith("pay=9") and " diverged " in second
+    assert "1 seed diverged" in Path("s/report/index.html").read_text()
 
 
 def test_a_metric_can_be_minimised_and_its_target_ends_the_search():
@@ -167,6 +186,17 @@ def test_bayesian_search_closes_in_on_the_best_value_and_resumes_where_it_was():
     whole = explore("whole", sweep, 40, score)
     assert np.median([distance(point) for point in whole[20:]]) < 0.15  # 0.25 by chance
     assert explore("parts", sweep, 6, score) + explore("parts", sweep, 6, score) == whole[:12]
+
+
+def test_the_trials_that_a_model_is_first_built_from_are_not_pruned():
+    path = sweep_file({X: {"min": 0.0, "max": 1.0}}, method="bayes", early_terminate=HYPERBAND)
+    verdicts = []
+    with closing(Study(Path(), read_sweep(path), seed=0)) as study:
+        for early_score in (*range(0, -11, -1), -1.5):
+            number, _ = study.propose()
+            verdicts.append(study.should_prune(number, 1, early_score))
+            study.tell(number, "pruned" if verdicts[-1] else "finished", early_score, 0)
+    assert verdicts == [False] * 10 + [True, False]  # the last is third of twelve
 
 
 @pytest.mark.parametrize(
