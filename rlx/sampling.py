@@ -15,4 +15,7 @@ def sample_rows(spaces: Spaces, random: np.random.Generator, count: int) -> np.n
     free = np.where(np.isfinite(low), low + abs(normal), normal)
     free = np.where(np.isfinite(high), high - abs(normal), free)
     rows = np.where(bounded, uniform, free)
+    rows = np.where(
+        [field.pixels for field in spaces.fields for _ in field.low], rows.round(), rows
+    )
     return np.where(spaces.categories > 0, share * spaces.categories // 1, rows).astype(np.float32)

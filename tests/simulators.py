@@ -64,6 +64,13 @@ class Toll(Corridor):
         return state, self.pay * reward, *rest
 
 
+class Screen(Drift):
+    observation_space = spaces.Box(0, 255, (12, 12, 3), np.uint8)
+
+    def show(self):
+        return self.np_random.integers(256, size=(12, 12, 3), dtype=np.uint8)
+
+
 def limited_cartpole():
     return gymnasium.make("CartPole-v1", max_episode_steps=5)
 

@@ -1,6 +1,5 @@
 """Each example's README, run in a copy of its folder, with smaller budgets."""
 
-import os
 import re
 import shlex
 import shutil
@@ -11,33 +10,29 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from rlx.cli import main
 from rlx.tracking.summary import Summary
 from tests.support import read_rows
-
-ROOT = Path(__file__).parents[1]
+from tests.sweeping import ROOT, process_environment
 
 
 @pytest.fixture
-def follow(tmp_path):
+def follow(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+
     def run(example, *smaller):
         """`smaller` are added to every command that trains. Returns what each one printed."""
         shutil.copytree(ROOT / "examples" / example, tmp_path, dirs_exist_ok=True)
-        commands = re.search(r"```sh\n(.*?)\n```", (tmp_path / "README.md").read_text(), re.S)[1]
+        commands = re.search(r"```sh\n(.*?)\n```", Path("README.md").read_text(), re.S)[1]
         printed = []
         for program, *arguments in map(shlex.split, commands.splitlines()):
-            if program == "rlx":
+            if program == "python":
+                subprocess.run([sys.executable, *arguments], env=process_environment(), check=True)
+            else:
                 more = [] if arguments[0] == "export" else [*smaller, "logger=none"]
-                arguments = ["-m", "rlx", *arguments, *more]
-            environment = os.environ | {"PYTHONPATH": str(ROOT)}
-            done = subprocess.run(
-                [sys.executable, *arguments],
-                cwd=tmp_path,
-                env=environment,
-                capture_output=True,
-                text=True,
-            )
-            assert done.returncode == 0, done.stderr
-            printed.append(done.stdout)
+                assert main([*arguments, *more]) == 0
+            printed.append(capfd.readouterr().out)
         return printed
 
     return run

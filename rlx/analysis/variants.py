@@ -16,7 +16,7 @@ from rlx.tracking.summary import experiment_settings
 T = TypeVar("T")
 
 # The options of `env` that stand for many envs, and the setting that says which.
-NAMING_KEYS = {"gym": "env.id", "atari": "env.game"}
+NAMING_KEYS = {"gym": "env.id", "custom": "env.factory", "atari": "env.game"}
 # These change what a run records, but not what it learns.
 _RECORDING = ("trainer.log_every", "trainer.eval_every", "trainer.checkpoint_every")
 # These change how an env is trained on, but not what its returns mean.

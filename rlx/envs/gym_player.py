@@ -145,8 +145,8 @@ def as_reward(reward: Any) -> float:
         number = reward if type(reward) is float else np.asarray(reward, float).item()
     except (TypeError, ValueError):
         raise EnvFault(f"the reward {reward!r}", "Make every reward one number.") from None
-    if number - number != 0.0:
-        raise EnvFault(f"the reward {reward}", "Make every reward finite.")
+    if not abs(number) < 3e38:
+        raise EnvFault(f"the reward {reward}", "Make every reward finite, within float32.")
     return number
 
 

@@ -115,6 +115,7 @@ def _kill(vector: Any) -> None:
         if process.is_alive():
             os.kill(process.pid, getattr(signal, "SIGKILL", signal.SIGTERM))
         process.join()
+    del vector.error_queue  # frees its semaphores now, since a worker is ended by a kill
 
 
 class _Host(gymnasium.Env):

@@ -1,9 +1,10 @@
 """Choosing one of a run's policies, writing it as ONNX, and checking and scoring the file."""
 
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import msgspec
 import numpy as np
 
 from rlx.errors import UsageError
@@ -46,7 +47,7 @@ def validation_returns(run: SavedRun, episodes: int) -> dict[int, float]:
 
 def export(run: SavedRun, seed: int, path: Path, masked: bool | None, episodes: int) -> Export:
     """With no episodes, no env is made. `masked=None` gives a mask if the env is seen to."""
-    task = None
+    task, run = None, _in_float32(run)
     if episodes:
         value, task = run.value_and_task([seed])
         spaces = task.spaces
@@ -83,6 +84,12 @@ def export(run: SavedRun, seed: int, path: Path, masked: bool | None, episodes: 
         max_steps = run.summary.config["trainer"]["eval_max_steps"]
         score = play(act, task, [seed], "fresh", episodes, max_steps)
     return Export(exported.signature(), agreement, score)
+
+
+def _in_float32(run: SavedRun) -> SavedRun:
+    """The model has the weights as they are saved, without the rounding of `precision=bf16`."""
+    config = run.summary.config | {"precision": "float32"}
+    return replace(run, summary=msgspec.structs.replace(run.summary, config=config))
 
 
 def _observations(

@@ -15,12 +15,23 @@ from rlx.experiment.checks import CheckedJob, check_jobs
 from rlx.experiment.jobs import compose_jobs
 from rlx.experiment.parts import Parts
 from rlx.experiment.user_code import with_own_parts
+from rlx.interfaces import Part
 from rlx.lifting.member import is_torch_module
 from rlx.overrides import override_key
+from rlx.replay.memory import Replay
+from rlx.rules.exploration import Exploration
+from rlx.rules.targets import TargetRule
 from rlx.training.threads import limited_threads
+from rlx.values.features.base import Features
 
 _STEPS = 120
 _BRIEF = ("agent.learning_starts=20", "agent.target_every=25", "replay.capacity=150")
+_BASES = {
+    "target": TargetRule,
+    "exploration": Exploration,
+    "replay": Replay,
+    "features": Features,
+}
 # The first group that takes any of a part's arguments is the part's.
 _TELLTALES = {
     "loss": {"target", "network", "batch"},
@@ -47,8 +58,9 @@ def check(
     everything = with_own_parts([*defaults, *overrides, "logger=none"], {group: part})
     [checked] = check_jobs(compose_jobs(everything))
     name = f"{group}: {getattr(part, '__name__', 'the part')}"
+    in_autograd = not (isinstance(part, type) and issubclass(part, Part))
     with limited_threads(checked.job.config["threads"]):
-        return _try_out(checked, name, group, gradient)
+        return _try_out(checked, name, group, gradient and in_autograd)
 
 
 def _try_out(checked: CheckedJob, name: str, group: str, gradient: bool) -> list[str]:
@@ -65,7 +77,7 @@ def _try_out(checked: CheckedJob, name: str, group: str, gradient: bool) -> list
         if _global_generators()[generator] != state:
             raise UsageError(
                 f"{name} draws from the global generator of {generator}, which all seeds share. "
-                "Take an argument called rng, and draw from that."
+                "In a network use torch's, and in a subclass of rlx's parts use rlx.streams."
             )
     with closing(new_run()) as twin:
         if twin.advance() != first_half:
@@ -125,6 +137,9 @@ def _arguments(part: Any) -> set[str]:
 def _group_of(part: Any, takes: set[str]) -> str:
     if hasattr(part, "reset") and hasattr(part, "step"):
         return "env"
+    for group, base in _BASES.items():
+        if isinstance(part, type) and issubclass(part, base):
+            return group
     for group, names in _TELLTALES.items():
         if takes & names:
             return group
@@ -151,8 +166,9 @@ def _defaults(group: str, takes: set[str], chosen: set[str]) -> list[str]:
 
 
 def _global_generators() -> dict[str, Any]:
-    """rlx points `numpy.random` at the seed's own stream, so a part may use that one."""
-    states: dict[str, Any] = {"random": random.getstate()}
+    """A part written for one seed is lent them all, but a network only torch's."""
+    _, words, position, *_ = cast(Any, np.random.get_state())
+    states: dict[str, Any] = {"random": random.getstate(), "NumPy": (words.tobytes(), position)}
     if torch := sys.modules.get("torch"):
         states["torch"] = torch.get_rng_state().tolist()
     return states

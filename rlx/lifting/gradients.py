@@ -11,7 +11,7 @@ from torch.overrides import TorchFunctionMode
 
 from rlx.errors import UsageError
 from rlx.lifting.loss import OwnLoss, TorchBatch
-from rlx.lifting.member import lent_to_torch
+from rlx.lifting.member import lent_globals
 from rlx.sampling import sample_rows
 from rlx.spaces import Spaces
 
@@ -21,7 +21,7 @@ Tensors = dict[str, torch.Tensor]
 
 def check_gradient(name: str, group: str, part: Any, agent: Any, spaces: Spaces) -> None:
     """It uses the part up: parameters become float64, in which the differences are exact enough."""
-    with lent_to_torch(np.random.default_rng(0)), _InFloat64():
+    with lent_globals(np.random.default_rng(0)), _InFloat64():
         if group == "loss":
             function, parameters = _of_loss(part, agent, spaces)
         else:
@@ -87,7 +87,7 @@ def _of_loss(
 
 def _compare(name: str, function: Callable[[], torch.Tensor], parameters: Tensors) -> None:
     def evaluate() -> torch.Tensor:
-        with lent_to_torch(np.random.default_rng(0)):
+        with lent_globals(np.random.default_rng(0)):
             return function()
 
     value = evaluate()

@@ -65,8 +65,7 @@ class OwnLoss(Loss):
             member = Member("loss", self.part, seed, {**self.facts, **more}, self.settings)
             member.facts.pop("network", None)  # a call gets it as an argument
             self.members.append(member)
-            self.calls.append(call := member.call("q", "target", *_OF_THE_NETWORK))
-            call.in_torch = True
+            self.calls.append(member.call("q", "target", *_OF_THE_NETWORK))
 
     def __call__(
         self, q: np.ndarray, action: np.ndarray, target: np.ndarray, weight: np.ndarray

@@ -1,6 +1,7 @@
 """One seed's instance of a user's class or function, which is given what its signature names."""
 
 import inspect
+import random
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
@@ -37,21 +38,28 @@ def signature_of(function: Any) -> inspect.Signature:
 
 
 @contextmanager
-def lent_to_torch(rng: np.random.Generator) -> Iterator[None]:
-    generator = sys.modules["torch"].default_generator
-    state = generator.get_state()
-    generator.manual_seed(int(rng.integers(2**53)))
+def lent_globals(rng: np.random.Generator) -> Iterator[None]:
+    """Have `numpy.random`, `random` and torch draw from `rng`, and then give them back."""
+    key, torch = rng.bit_generator.random_raw(), sys.modules.get("torch")
+    numpys, pythons = _GLOBAL.get_bit_generator(), random.getstate()
+    _GLOBAL.set_bit_generator(rng.bit_generator)
+    random.seed(key)
+    if torch:
+        torchs = torch.default_generator.get_state()
+        torch.default_generator.manual_seed(key)
     try:
         yield
     finally:
-        generator.set_state(state)
+        _GLOBAL.set_bit_generator(numpys)
+        random.setstate(pythons)
+        if torch:
+            torch.default_generator.set_state(torchs)
 
 
 class Call:
     """A function, with the arguments that are fixed and the names of those that each call gives.
 
-    Arrays are passed as copies, and as tensors where the parameter is annotated as one. During a
-    call `numpy.random` draws from `rng`, and so does torch if the function is written in torch.
+    Arrays are passed as copies, and as tensors where the parameter is annotated as one.
     """
 
     def __init__(
@@ -76,7 +84,6 @@ class Call:
         self.fixed = {key: value for key, value in facts.items() if key in named} | dict(settings)
         self.wanted = [key for key in named if key in offered and key not in settings]
         self.tensors = {k for k in self.wanted if is_module or "Tensor" in str(named[k].annotation)}
-        self.in_torch = bool(self.tensors) or is_torch_module(function)
         for key, parameter in named.items():
             if parameter.default is parameter.empty and key not in (*self.fixed, *self.wanted):
                 raise UsageError(
@@ -92,15 +99,8 @@ class Call:
                 value = value.copy()
                 value = sys.modules["torch"].from_numpy(value) if key in self.tensors else value
             arguments[key] = value
-        callers = _GLOBAL.get_bit_generator()
-        _GLOBAL.set_bit_generator(self.rng.bit_generator)
-        try:
-            if not self.in_torch:
-                return self.function(**arguments)
-            with lent_to_torch(self.rng):
-                return self.function(**arguments)
-        finally:
-            _GLOBAL.set_bit_generator(callers)
+        with lent_globals(self.rng):
+            return self.function(**arguments)
 
 
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
@@ -123,7 +123,6 @@ class Member(Stateful):
         self.is_class = inspect.isclass(part)
         if self.is_class:
             build = Call(group, part, (), self.facts, settings, self.rng)
-            build.in_torch = is_torch_module(part) or _takes_tensors(part)
             self.instance, self.settings = build(), {}
             if not callable(self.instance):
                 raise UsageError(f"{group}: {self.name} cannot be called. Give it a __call__.")
@@ -159,10 +158,6 @@ class Member(Stateful):
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         restore(state["rng"], self.rng)
         restore(state["part"], self.instance)
-
-
-def _takes_tensors(kind: Any) -> bool:
-    return "Tensor" in str(getattr(kind.__call__, "__annotations__", ""))
 
 
 class Members(Stateful, list[Member]):

@@ -5,11 +5,12 @@ from rlx.training.reports import Progress
 
 
 class TimeLeft:
-    """Prices a step of training and a step of evaluation by what each has cost so far."""
+    """Prices a step of training and a step of evaluation by what each has cost."""
 
     def __init__(self, plan: Plan, first: Progress, now: float) -> None:
-        self.plan, self.first, self.began = plan, first, now
-        self.evaluation_steps = 0.0
+        self.plan, self.first = plan, first
+        self.other_seconds = now - first.train_seconds  # the clock, less training, at a pause
+        self.per_evaluation_step: float | None = None
         self.length: float | None = None  # of an episode
 
     def seconds(self, progress: Progress, now: float) -> float | None:
@@ -18,23 +19,26 @@ class TimeLeft:
         assert plan.steps
         if report.evaluations and progress is not self.first:
             lengths = report.evaluations["length"]
-            self.evaluation_steps += (lengths * report.evaluations["episodes"]).mean()
+            # The latest one alone is timed, since compiling may have held up those before.
+            seconds = max(0.0, now - progress.train_seconds - self.other_seconds)
+            self.per_evaluation_step = seconds / (lengths * report.evaluations["episodes"]).mean()
             self.length = lengths.mean()
-        elif report.episodes and not self.evaluation_steps:
+        elif report.episodes and self.per_evaluation_step is None:
             self.length = report.episodes["length"].mean()
+        if progress.at_pause:
+            self.other_seconds = now - progress.train_seconds
         if progress.step <= self.first.step:
             return None
         training = progress.train_seconds - self.first.train_seconds
         per_step = training / (progress.step - self.first.step)
-        if self.evaluation_steps:
-            per_evaluation_step = (now - self.began - training) / self.evaluation_steps
-        else:  # a real env's steps cost the same in both, and a compiled one's next to nothing
+        if (per_evaluation_step := self.per_evaluation_step) is None:
+            # A real env's steps cost the same in both, and a compiled one's next to nothing.
             per_evaluation_step = per_step if plan.eval_share else 0.0
         period = plan.evaluation_period()
         to_come = max(0, (plan.steps - 1) // period - progress.step // period) if period else 0
         evaluating = to_come * self._steps(final=False) + self._steps(final=True)
         steps_left = max(0, plan.steps - progress.step)
-        return float(steps_left * per_step + evaluating * max(0.0, per_evaluation_step))
+        return float(steps_left * per_step + evaluating * per_evaluation_step)
 
     def _steps(self, final: bool) -> float:
         allowance = self.plan.allowance(final)

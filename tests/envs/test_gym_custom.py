@@ -3,6 +3,9 @@
 import copy
 import multiprocessing
 import os
+import signal
+import subprocess
+import sys
 from contextlib import closing
 
 import numpy as np
@@ -12,6 +15,7 @@ from rlx import UsageError
 from rlx.envs import gym_envs
 from tests.simulators import Drift, custom
 from tests.support import assert_same_state, build, read_rows
+from tests.sweeping import eventually, process_environment
 
 SHORT = ["trainer.steps=80", "agent.learning_starts=20"]
 BOTH = np.ones(2, bool)
@@ -70,6 +74,13 @@ def test_a_bad_env_is_explained(overrides, message):
         build(*overrides)
 
 
+def test_a_module_that_another_hides_is_named(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "signal.py").write_text("class Sim: pass")
+    with pytest.raises(UsageError, match="another module called signal"):
+        build("env=custom", "env.factory=signal:Sim")
+
+
 def test_rlx_run_refuses_an_instance_and_a_second_choice(train):
     with pytest.raises(UsageError, match="takes a class or a function"):
         train(env=Drift())
@@ -112,6 +123,21 @@ def test_a_dead_env_process_is_reported_and_leaves_none_behind(train):
     with pytest.raises(UsageError, match=r"its process has ended .seed 0, step 9"):
         train(*custom("Drift"), "env.kwargs.fault=exit", "env.num_envs=3", "env.processes=true")
     assert set(multiprocessing.active_children()) <= before
+
+
+@pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])
+def test_env_processes_end_quietly_with_their_run(tmp_path, stop, code):
+    command = [sys.executable, "-m", "rlx", *custom("Drift"), "env.num_envs=2", "logger=none"]
+    command += ["env.processes=true", "trainer.checkpoint_every=20", "hydra.run.dir=run"]
+    options = {"cwd": tmp_path, "env": process_environment(), "start_new_session": True}
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **options) as process:
+        try:
+            eventually((tmp_path / "run/policy.safetensors").exists)
+        finally:  # Ctrl-C reaches every process of the group
+            (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
+        # The pipe closes only when every process that inherited it has gone.
+        _, errors = process.communicate(timeout=120)
+    assert process.returncode == code and "Traceback" not in errors
 
 
 @pytest.mark.parametrize(

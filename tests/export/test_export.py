@@ -12,6 +12,7 @@ import rlx
 from rlx.cli import main
 from rlx.export import values
 from tests.probes import probe
+from tests.simulators import Screen, custom
 
 BRIEF = ["trainer.steps=300", "trainer.eval_episodes=0", "workers=1"]
 DQN = "agent.learning_starts=20"
@@ -81,6 +82,16 @@ def test_each_part_of_a_nested_observation_is_an_input_in_the_envs_terms(train):
     for wrong in ({"obs.hints.0": [2]}, {"obs.noise": inputs["obs.noise"] * np.nan}):
         with pytest.raises(Exception, match="the_observation_is_outside_its_space"):
             session.run(["action"], inputs | wrong)
+
+
+@pytest.mark.parametrize("settings", ["value=auto precision=bf16", "value=mlp"])
+def test_images_go_in_as_bytes(train, settings):
+    run = train(*custom("Screen"), "trainer.steps=30", DQN, *BRIEF[1:], *settings.split())
+    image, _ = Screen().reset(seed=0)
+    [q] = export(run).run(["q_values"], {"obs": image[None]})[0]
+    np.testing.assert_allclose(
+        q, rlx.load(run).q_values(image), atol=0.02 if "bf16" in settings else 1e-5
+    )
 
 
 def test_a_mask_is_an_input_where_the_env_has_one_or_on_request(train, capsys):

@@ -5,13 +5,15 @@ import pytest
 import torch
 
 import rlx
+from rlx.rules.targets import Max
 from tests import modules, own_parts, simulators
 
 BASIC = ["shapes", "random stream", "state round trip"]
 
 
-def with_numpys_generator(q, mask):
-    return own_parts.greedy(q + np.random.normal(size=q.shape), mask)
+def with_the_global_generators(q, mask):
+    noise = np.random.normal(size=q.shape) * random.random() + torch.randn(q.shape).numpy()
+    return own_parts.greedy(q + noise, mask)
 
 
 @pytest.mark.parametrize(
@@ -22,7 +24,7 @@ def with_numpys_generator(q, mask):
         own_parts.LeastTried,
         own_parts.ByError,
         own_parts.RandomWaves,
-        with_numpys_generator,
+        with_the_global_generators,
         simulators.Drift,
     ],
 )
@@ -39,8 +41,17 @@ def forgets_the_mask(q):
     return np.eye(q.shape[1])[q.argmax(axis=1)]
 
 
-def with_pythons_generator(batch_size, size):
-    return random.choices(range(size), k=batch_size)
+class ForAllSeeds(Max):
+    def __call__(self, following):
+        return super().__call__(following) * random.random()
+
+
+class Jittery(torch.nn.Linear):
+    def __init__(self, in_features, out_features):
+        super().__init__(in_features, out_features)
+
+    def forward(self, x):
+        return super().forward(x + np.random.normal())
 
 
 def with_no_seed(batch_size, size):
@@ -73,7 +84,8 @@ def half_detached_loss(q, target):
     [
         (forgets_the_mask, [], "a weight on an illegal action"),
         (modules.WrongWidth, [], "cannot tell what kind of part"),
-        (with_pythons_generator, [], "the global generator of random"),
+        (ForAllSeeds, [], "the global generator of random"),
+        (Jittery, [], "the global generator of NumPy"),
         (with_no_seed, [], "two runs of one seed different results"),
         (HidesItsState, [], "did not carry on the same once restored"),
         (simulators.Drift, ["env.kwargs.source=memory"], "depend on the seed of its reset"),

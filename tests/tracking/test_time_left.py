@@ -14,10 +14,11 @@ def progress(step, evaluated=0):
     return Progress(Report(seeds, length, {}, evaluations), float(step), *np.zeros((2, 1)))
 
 
-def test_evaluations_to_come_are_priced_by_those_so_far():
+def test_evaluations_to_come_are_priced_by_the_latest():
     left = TimeLeft(Plan(steps=1000, eval_episodes=4), progress(10), now=10.0)
+    left.seconds(progress(90), now=150.0)  # a minute went on compiling
     # One evaluation of 200 steps took 100 s. Eight and the final one are to come.
-    assert left.seconds(progress(100, evaluated=4), now=200.0) == pytest.approx(900 + 9 * 100)
+    assert left.seconds(progress(100, evaluated=4), now=260.0) == pytest.approx(900 + 9 * 100)
 
 
 def test_a_real_envs_evaluations_count_before_the_first():
