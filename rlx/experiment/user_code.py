@@ -33,6 +33,7 @@ def source_hashes(config: dict[str, Any]) -> dict[str, str]:
         name: digest([Path(file)])
         for name, file in files.items()
         if file and not name.startswith("rlx.") and "site-packages" not in Path(file).parts
+        if Path(file).is_file()  # a script on standard input calls itself <stdin>
     }
 
 
