@@ -11,6 +11,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from rlx.errors import UsageError, suggest
+from rlx.experiment.hydra_settings import executor_name
 from rlx.experiment.jobs import Job
 from rlx.experiment.memory import memory_needed
 from rlx.experiment.parts import Parts, checked_arguments
@@ -110,7 +111,7 @@ def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
     script_code = ScriptCode.named_in(config, job.import_paths)
     eval_cap = None if task.max_steps else plan.eval_max_steps
     size = 1 if parts.trains_alone else agent.value.group_size
-    memory = memory_needed(agent, len(job.seeds))
+    memory = memory_needed(agent, len(job.seeds), runs_here=executor_name(job) != "slurm")
     return CheckedJob(job, plan, task.spaces, size, sources, script_code, eval_cap, memory), unused
 
 

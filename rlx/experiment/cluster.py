@@ -143,7 +143,9 @@ class _OnNode:
 
         checked = assignment.checked
         # The settings are frozen, but code and data may have changed in the queue: hash them now.
-        checked = dataclasses.replace(checked, sources=check_one_of_many(checked.job).sources)
+        # Checking it as a local job also holds it against this node's memory.
+        local = dataclasses.replace(checked.job, launcher={"_target_": "BasicLauncher"})
+        checked = dataclasses.replace(checked, sources=check_one_of_many(local).sources)
         processes = checked.workers(checked.job.launcher["cpus_per_task"] or 1)
         warnings: list[str] = []
         # Slurm's warning of the time limit. Submitit's own handler would requeue the job at once.

@@ -6,16 +6,19 @@ from rlx.errors import UsageError
 from rlx.interfaces import Agent
 from rlx.training.state_file import state_bytes
 
+_COPIES_TO_SAVE = 2  # safetensors turns each array into bytes, and then joins those
+
 
 def total_memory() -> int:
     return psutil.virtual_memory().total
 
 
-def memory_needed(agent: Agent, n_seeds: int) -> int:
+def memory_needed(agent: Agent, n_seeds: int, runs_here: bool) -> int:
     """Bytes, given an agent built for one seed."""
     state = agent.state_dict()
-    each, total = max(state_bytes(state), 1), total_memory()
-    if each * n_seeds > total:
+    saving = _COPIES_TO_SAVE * state_bytes(agent.value.state_dict())  # at most
+    each, total = max(state_bytes(state) + saving, 1), total_memory()
+    if runs_here and each * n_seeds > total:
         is_replay = 2 * state_bytes([state.get("replay"), state.get("frames")]) > each
         remedy = "Lower " + (
             "replay.capacity" if is_replay else "the sizes under value or features"

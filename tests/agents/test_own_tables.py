@@ -20,7 +20,7 @@ def test_the_defaults_solve_a_slippery_maze(train, agent):
 @pytest.mark.parametrize(
     ("overrides", "message"),
     [
-        ("env=taxi seeds=1000000000", r"24,\d+\.\d GB .*\n.*or seeds to"),
+        ("env=taxi seeds=1000000000", r"72,\d+\.\d GB .*\n.*or seeds to"),
         ("env=cartpole features.tilings=100000000", "features.tilings"),
         ("env=cartpole features.tiles=10000000000000000000000", "features.tiles"),
         ("env=taxi value.initial=[1,2]", "needs value=linear"),
@@ -32,6 +32,10 @@ def test_the_defaults_solve_a_slippery_maze(train, agent):
 def test_what_cannot_finish_is_refused(overrides, message):
     with pytest.raises(UsageError, match=message):
         build("agent=q_learning", *overrides.split())
+
+
+def test_a_login_nodes_memory_does_not_limit_a_slurm_job():
+    build("agent=q_learning", "env=taxi", "seeds=1000000000", "hydra/launcher=slurm")
 
 
 def test_starting_weights_need_no_more_than_the_features_named():
