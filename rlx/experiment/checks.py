@@ -88,6 +88,8 @@ def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
     if task.vectorized:
         plan = dataclasses.replace(plan, eval_share=None)
         idle_budgets["trainer.eval_share"] = "evaluating a compiled env costs next to nothing"
+    if job.config["env"].get("factory"):
+        plan = _with_affordable_evaluations(plan, task)
     _check_episodes_end(task, plan)
     parts.ready["plan"] = plan
     parts.get("logger")
@@ -136,7 +138,20 @@ def _check_episodes_end(task: Task, plan: Plan) -> None:
         )
 
 
+def _with_affordable_evaluations(plan: Plan, task: Task) -> Plan:
+    """Fewer, if their share of the steps could not pay for even one episode in each env."""
+    if plan.eval_every is not None or not (plan.eval_share and plan.steps):
+        return plan
+    needed = (task.max_steps or plan.eval_max_steps) * task.num_envs / (plan.eval_share / 2)
+    usual = plan.evaluation_period()
+    if needed <= usual:
+        return plan
+    return dataclasses.replace(plan, eval_every=usual * math.ceil(needed / usual))
+
+
 def _why_unused(key: str, job: Job, used: set[str], ignored: dict[str, str]) -> str | None:
+    if key == "init_from":  # null, or else read or refused when the agent was built
+        return None
     group = key.replace("/", ".").partition(".")[0]
     if group not in used:
         if group in job.choices or group in ("device", "precision"):

@@ -49,6 +49,7 @@ def _unknown_key(key: str, config: DictConfig, groups: list[str]) -> str:
     namesakes = sorted(name for name in known if name.endswith(f".{key.rpartition('.')[2]}"))
     hint = f" Did you mean {namesakes[0]}?" if len(namesakes) == 1 else ""
     hint = hint or suggest(key, sorted(known | set(groups)))
+    hint = {"env.factory": " Add env=custom.", "env.id": " Use env=gym."}.get(key, hint)
     if group in groups and group != key and (option := config.hydra.runtime.choices.get(group)):
         names = ", ".join(name for name in settings.get(group, {}) if name != "_target_") or "none"
         return f"{key} is not a setting of {group}={option}.{hint}\nIts settings: {names}."

@@ -60,6 +60,7 @@ def test_max_steps_replaces_a_limit_that_the_factory_set(limit, expected):
     ("overrides", "message"),
     [
         (["env=custom"], "env.factory needs a value"),
+        (["env.factory=sim:Sim"], "Add env=custom"),
         (custom("Missing"), "cannot be imported"),
         (custom("an_instance"), "not a class or a function"),
         (custom("Spaceless"), "has no observation_space"),
@@ -189,9 +190,17 @@ def test_the_record_of_an_endless_episode_stops_growing(monkeypatch):
 
 def test_default_evaluations_keep_to_their_share_of_the_steps(train, capsys):
     settings = [*custom("Drift"), "env.kwargs.length=90", "trainer.steps=4000", "agent=sarsa"]
-    settings += ["value=mlp"]
+    settings += ["value=mlp", "env.max_steps=100"]
     rows = read_rows(train(*settings), "evaluations")
     assert [int(row["episodes"]) for row in rows] == 9 * [2] + [12]  # 100 steps, then 1,000
     assert "left a seed 12 of its 20 episodes" in capsys.readouterr().out
     asked = train(*settings, "trainer.eval_episodes=13", "trainer.eval_every=0")
     assert [row["episodes"] for row in read_rows(asked, "evaluations")] == ["13"]
+
+
+def test_episodes_that_never_end_make_evaluations_fewer(train):
+    run = train(
+        *custom("Drift"), "env.kwargs.length=0", "trainer.steps=5000", "agent.train_every=99"
+    )
+    rows = [(row["step"], row["episodes"], row["length"]) for row in read_rows(run, "evaluations")]
+    assert rows == [("4000", "1", "1000.0"), ("5000", "5", "1000.0")]
