@@ -213,6 +213,11 @@ class TorchNetwork(Approximator):
         }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        if state.keys() != self._stateful_attributes().keys() | {"modules", "optimizers"}:
+            raise UsageError(
+                "The checkpoint holds the optimizer of a CNN on another kind of device. "
+                "Resume it on a machine like the one that wrote it."
+            )
         super().load_state_dict(state)
         for module, saved in zip(self.modules, state["modules"], strict=True):
             module.load_state_dict(saved)
