@@ -1,5 +1,6 @@
 """An env whose score is set by hand, and other means to test grids and searches."""
 
+import multiprocessing
 import os
 import signal
 import sys
@@ -49,8 +50,9 @@ class Dial(gymnasium.Env):
             sys.exit(0)
         if self.fault == "die" or self.is_fatal:
             os.kill(os.getpid(), signal.SIGKILL)
-        if self.fault == "late" and not Path("warned").exists():  # as Slurm does near its limit
-            Path("warned").touch()
+        warned = Path(f"warned-{multiprocessing.current_process().name}")
+        if self.fault == "late" and not warned.exists():  # as Slurm warns each process of its limit
+            warned.touch()
             os.kill(os.getpid(), signal.SIGUSR2)
         if self.fault in ("slow", "stuck"):
             Path(f"{self.fault}.pid").write_text(str(os.getpid()))

@@ -11,10 +11,11 @@ import numpy as np
 
 from rlx.analysis.run_tables import read_table
 from rlx.errors import UsageError
-from rlx.tracking.summary import SUMMARY_FILE, Summary
+from rlx.tracking.summary import GRID_FILE, SUMMARY_FILE, Summary
 from rlx.tracking.wandb_logger import PRUNED
 
 TRIALS, CONFIRMATION = "trials", "confirmation"  # the two folders of a search
+_MOST_JOBS_NAMED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +102,7 @@ def _walk(folder: Path, notices: list[str], visited: set[Path]) -> Iterator[Path
     if folder.resolve() in visited:  # a link to a folder above it
         return
     visited.add(folder.resolve())
+    notices += _unstarted_jobs(folder)
     children = {p.name: p for p in folder.iterdir() if p.is_dir() and not p.name.startswith(".")}
     if TRIALS in children and CONFIRMATION in children:
         del children[TRIALS]
@@ -110,6 +112,29 @@ def _walk(folder: Path, notices: list[str], visited: set[Path]) -> Iterator[Path
         )
     for name in sorted(children, key=_with_numbers):
         yield from _walk(children[name], notices, visited)
+
+
+class _Job(msgspec.Struct):
+    folder: str
+    varied: list[str]
+
+
+def _unstarted_jobs(folder: Path) -> list[str]:
+    if not (folder / GRID_FILE).is_file():
+        return []
+    grid = folder.resolve().name
+    try:
+        jobs = msgspec.json.decode((folder / GRID_FILE).read_bytes(), type=list[_Job])
+    except msgspec.DecodeError:
+        return [f"The list of jobs in {grid} is damaged, so some may be missing here."]
+    absent = [job for job in jobs if not (folder / job.folder / SUMMARY_FILE).is_file()]
+    names = [" ".join(job.varied) or job.folder for job in absent[:_MOST_JOBS_NAMED]]
+    names += ["..."] * (len(absent) > _MOST_JOBS_NAMED)
+    notice = (
+        f"Missing: {len(absent)} of the {len(jobs)} jobs of {grid} never started or were removed "
+        f"({'; '.join(names)}). rlx resume runs them."
+    )
+    return [notice] if absent else []
 
 
 def _with_numbers(name: str) -> list[str | int]:

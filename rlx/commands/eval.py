@@ -30,14 +30,21 @@ def main(arguments: list[str]) -> int:
     parser.add_trust()
     options = parser.parse_intermixed_args(arguments)
 
-    from rlx.analysis.intervals import rounded
     from rlx.experiment.loading import SavedRun
-    from rlx.tracking.closing import score_line
 
     run = SavedRun.open(options.directory, options.trust, options.config_dir)
+    env = overridden_env(run.env, options.overrides, options.config_dir)
+    with run.guarded(env, writes=options.video or options.pictures):
+        _evaluate(options, run, env)
+    return 0
+
+
+def _evaluate(options: Namespace, run: "SavedRun", env: dict[str, Any]) -> None:
+    from rlx.analysis.intervals import rounded
+    from rlx.tracking.closing import score_line
+
     summary = run.summary
     seeds = summary.seeds if options.seed is None else [options.seed]
-    env = overridden_env(run.env, options.overrides, options.config_dir)
     result = run.evaluate(seeds, options.episodes, env)
     if summary.status != "finished":
         print(f"The run's status is {summary.status}: these are the last policies that it saved.")
@@ -54,7 +61,6 @@ def main(arguments: list[str]) -> int:
     print("Score:", score_line(result.returns.mean(axis=1), deviation, options.episodes))
     if options.video or options.pictures:
         _illustrate(options, run, seeds[0], env)
-    return 0
 
 
 def _illustrate(options: Namespace, run: "SavedRun", seed: int, env: dict[str, Any]) -> None:

@@ -4,12 +4,16 @@ The model takes observations as the env gives them. It is written only if onnxru
 rlx.load on it, and is then scored on fresh episodes.
 """
 
-from argparse import BooleanOptionalAction
+from argparse import BooleanOptionalAction, Namespace
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rlx.commands.parser import Parser, count
 from rlx.errors import UsageError, missing_extra
+
+if TYPE_CHECKING:
+    from rlx.experiment.loading import SavedRun
 
 
 def main(arguments: list[str]) -> int:
@@ -22,12 +26,18 @@ def main(arguments: list[str]) -> int:
     if options.best and options.no_env:
         raise UsageError("--best plays in the env, which --no-env leaves out. Use --seed.")
 
-    from rlx.analysis.intervals import rounded
-    from rlx.experiment.exporting import export, validation_returns
     from rlx.experiment.loading import SavedRun
-    from rlx.tracking.closing import score_line
 
     run = SavedRun.open(directory, options.trust, options.config_dir)
+    with run.guarded(run.env, writes=options.output is None):
+        return _export(options, run, path)
+
+
+def _export(options: Namespace, run: "SavedRun", path: Path) -> int:
+    from rlx.analysis.intervals import rounded
+    from rlx.experiment.exporting import export, validation_returns
+    from rlx.tracking.closing import score_line
+
     summary = run.summary
     seed = summary.seeds[0] if options.seed is None else options.seed
     choice = f"{seed}, one of {len(summary.seeds):,}; --best chooses among them"

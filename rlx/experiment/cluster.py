@@ -5,9 +5,11 @@ changed while it queued. So its settings go to submitit directly, with the jobs 
 """
 
 import dataclasses
+import os
 import shutil
 import signal
 import subprocess
+import tempfile
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -89,7 +91,13 @@ def _executor(name: str, assignment: Assignment, home: Path) -> Any:
     # The grid may have been given a numbered sibling of the folder that it asked for.
     folder = Path(settings.pop("submitit_folder"))
     if folder.is_relative_to(job.sweep_directory):
-        folder = home / folder.relative_to(job.sweep_directory)
+        logs, *rest = folder.relative_to(job.sweep_directory).parts or [".submitit"]
+        folder = home / logs
+        if folder.exists():  # submitit would load any pickle that lay under a new job's number
+            folder = Path(tempfile.mkdtemp(prefix="resumed-", dir=folder))
+        folder = folder.joinpath(*rest)
+    if "signal_delay_s" in settings:  # a short job would be warned as it starts, every time
+        settings["signal_delay_s"] = min(settings["signal_delay_s"], settings["timeout_min"] * 20)
     common = {field.name for field in dataclasses.fields(BaseQueueConf)}
     requeues = {f"{name}_max_num_timeout": settings.pop("max_num_timeout", _REQUEUES)}
     executor = submitit.AutoExecutor(folder, cluster=name, **requeues)
@@ -159,6 +167,8 @@ class _OnNode:
         if result.summary.error == _OUT_OF_TIME and checked.plan.checkpoint_every != 0:
             with suppress(UncompletedJobError):  # it has been requeued as often as it may
                 requeue(signal.SIGUSR2)
+        if result.summary.error == _CANCELLED and "SLURM_JOB_ID" in os.environ:
+            raise SystemExit(1)  # with no result, since Slurm runs a preempted job again
         return result
 
     def checkpoint(self, assignment: Assignment) -> Any:

@@ -14,10 +14,9 @@ from rlx.tracking.checkpoints import CHECKPOINTS_FOLDER
 from rlx.tracking.files import LOCK_FILE, replace_file
 from rlx.tracking.policy_file import POLICY_FILE
 from rlx.tracking.run_directory import LOGS, SEEDS_FILE
-from rlx.tracking.summary import SUMMARY_FILE, Summary
+from rlx.tracking.summary import GRID_FILE, SUMMARY_FILE, Summary
 
 HYDRA_FOLDER = ".hydra"
-GRID_FILE = f"{HYDRA_FOLDER}/jobs.json"
 
 
 def claim(wanted: Path, chosen_by: str | None) -> Path:

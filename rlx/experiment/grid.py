@@ -13,15 +13,16 @@ from rlx.analysis.intervals import mean_interval
 from rlx.errors import UsageError
 from rlx.experiment.checks import CheckedJob
 from rlx.experiment.cluster import run_on_cluster
-from rlx.experiment.directories import GRID_FILE, claim_for_grid, release_if_unused
+from rlx.experiment.directories import claim_for_grid, release_if_unused
 from rlx.experiment.grid_file import StoredJob, write_grid_file
 from rlx.experiment.hydra_settings import executor_name
 from rlx.experiment.job_process import Assignment, News
 from rlx.experiment.overview import Overview, wandb_advice
 from rlx.experiment.pool import run_pool
 from rlx.experiment.requeue import note_for_requeue
-from rlx.experiment.running import Result
+from rlx.experiment.running import Result, explaining_mishaps
 from rlx.tracking.files import exclusive
+from rlx.tracking.summary import GRID_FILE
 
 
 def run_grid(jobs: Sequence[CheckedJob], quiet: bool = False, report: bool = True) -> list[Result]:
@@ -29,9 +30,11 @@ def run_grid(jobs: Sequence[CheckedJob], quiet: bool = False, report: bool = Tru
     refuse_shared_wandb_run()
     home, directories = claim_for_grid([checked.job for checked in jobs])
     assignments = [Assignment(*pair) for pair in zip(jobs, directories, strict=True)]
-    write_grid_file(home, [StoredJob.of(a.checked.job, a.directory, home) for a in assignments])
-    note_for_requeue(jobs[0].job, home)
+    stored = [StoredJob.of(a.checked.job, a.directory, home) for a in assignments]
     try:
+        with explaining_mishaps(home):
+            write_grid_file(home, stored)
+            note_for_requeue(jobs[0].job, home)
         return run_assignments(assignments, home, quiet, report)
     except (KeyboardInterrupt, UsageError):
         for directory in (*directories, home):

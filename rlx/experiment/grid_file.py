@@ -7,12 +7,11 @@ from typing import Any
 import msgspec
 
 from rlx.errors import UsageError
-from rlx.experiment.directories import GRID_FILE
 from rlx.experiment.hydra_settings import executor_name
 from rlx.experiment.jobs import Job
 from rlx.tracking.credentials import Credentials
 from rlx.tracking.files import replace_file
-from rlx.tracking.summary import Summary, config_from_json, config_to_json
+from rlx.tracking.summary import GRID_FILE, Summary, config_from_json, config_to_json
 
 
 class StoredJob(msgspec.Struct):
@@ -42,6 +41,12 @@ class StoredJob(msgspec.Struct):
         """A run's own record is the later one, since a resume may have changed it."""
         place = (planned.folder, planned.varied, planned.executor) if planned else ()
         return cls(summary.config, summary.choices, summary.overrides, summary.config_dir, *place)
+
+    def extensions_since(self, summary: Summary) -> list[str]:
+        """Overrides for a longer budget that the grid was given, but this job has not begun."""
+        wanted, own = self.config["trainer"], summary.config["trainer"]
+        units = (unit for unit in ("steps", "iterations") if (wanted[unit] or 0) > (own[unit] or 0))
+        return [f"trainer.{unit}={wanted[unit]}" for unit in units]
 
 
 def write_grid_file(home: Path, jobs: Sequence[StoredJob]) -> None:

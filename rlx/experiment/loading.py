@@ -1,6 +1,7 @@
 """Opening a run's policies, to act with them or to evaluate them again."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -12,7 +13,14 @@ from rlx.data.support import SUPPORT, Supported
 from rlx.errors import UsageError
 from rlx.experiment.parts import Parts
 from rlx.experiment.table_policy import TablePolicy, check_fits_env
-from rlx.experiment.trust import cautious_parts, outside_afterstates, outside_code, refuse_untrusted
+from rlx.experiment.trust import (
+    cautious_parts,
+    ignoring_the_working_folder,
+    outside_afterstates,
+    outside_code,
+    refuse_links,
+    refuse_untrusted,
+)
 from rlx.experiment.user_code import allow_imports
 from rlx.interfaces import QFunction, Task
 from rlx.policy import Policy
@@ -55,6 +63,12 @@ class SavedRun:
     @property
     def env(self) -> dict[str, Any]:
         return self.summary.config["env"]
+
+    def guarded(self, env: dict[str, Any], writes: bool) -> AbstractContextManager[None]:
+        """For a command that plays in `env`, and perhaps writes to the directory."""
+        if writes and not self.trust:
+            refuse_links(self.directory)
+        return nullcontext() if self.trust or outside_code(env) else ignoring_the_working_folder()
 
     def value(self, seeds: Sequence[int]) -> tuple[QFunction, Spaces]:
         """Rebuild the `value` part alone: neither the env nor the training data is needed."""

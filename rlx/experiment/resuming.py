@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -12,18 +13,23 @@ from omegaconf.errors import OmegaConfBaseException
 
 from rlx.errors import UsageError
 from rlx.experiment.checks import CheckedJob
-from rlx.experiment.directories import GRID_FILE
 from rlx.experiment.grid import refuse_shared_wandb_run, run_assignments
 from rlx.experiment.grid_file import StoredJob, read_grid_file, write_grid_file
 from rlx.experiment.hydra_settings import check_hydra_overrides, executor_name
 from rlx.experiment.job_process import Assignment
 from rlx.experiment.jobs import Job, compose_jobs
-from rlx.experiment.running import Result, check_one_of_many, run_alone
-from rlx.experiment.trust import outside_code, refuse_links, refuse_untrusted
+from rlx.experiment.running import Result, check_one_of_many, explaining_mishaps, run_alone
+from rlx.experiment.trust import (
+    ignoring_the_working_folder,
+    outside_code,
+    refuse_links,
+    refuse_untrusted,
+)
 from rlx.overrides import override_key
-from rlx.tracking.checkpoints import Checkpoint
+from rlx.tracking.checkpoints import Checkpoint, saved_checkpoints
 from rlx.tracking.credentials import WITHHELD, Credentials
-from rlx.tracking.summary import SUMMARY_FILE, Summary, flatten
+from rlx.tracking.files import exclusive
+from rlx.tracking.summary import GRID_FILE, SUMMARY_FILE, Summary, flatten
 
 _BUDGETS = ("trainer.steps", "trainer.iterations")
 _INCIDENTAL = ("workers", "trainer.checkpoint_every")
@@ -51,34 +57,47 @@ def resume(
     planned = read_grid_file(home) if is_grid else [StoredJob.begun(Summary.read(home))]
 
     results: dict[Path, Result] = {}
-    unfinished: dict[Path, StoredJob] = {}
+    unfinished: dict[Path, tuple[StoredJob, list[str]]] = {}
     for stored in planned:
-        folder, status = home / stored.folder, None
+        folder, is_finished, own = home / stored.folder, False, changes
         if (folder / SUMMARY_FILE).is_file():
-            results[folder] = Result(folder, Summary.read(folder))
-            stored = StoredJob.begun(results[folder].summary, stored)
-            status = results[folder].summary.status
-        if status != "finished" or _extends(stored.config, changes):
-            unfinished[folder] = stored
+            summary = Summary.read(folder)
+            results[folder], is_finished = Result(folder, summary), summary.status == "finished"
+            if not set(map(override_key, changes)).intersection(_BUDGETS):
+                own = [*changes, *stored.extensions_since(summary)]
+            stored = StoredJob.begun(summary, stored)
+        if not is_finished or _extends(stored.config, own):
+            unfinished[folder] = stored, own
     if not unfinished:
         if not quiet:
             print(f"{home} has finished. A larger trainer.steps=N extends it.")
         return list(results.values()) if is_grid else results[home]
 
     template = _template(home, launching, planned[0].executor, is_grid)
-    assignments = [
-        Assignment(_checked(template, stored, folder, changes, config_dir, trust), folder)
-        for folder, stored in unfinished.items()
-    ]
-    if not is_grid:
-        return run_alone(assignments[0].checked, home, quiet)
+    if not trust:
+        refuse_links(home)
+    with nullcontext() if trust else ignoring_the_working_folder():
+        assignments = [
+            Assignment(_checked(template, stored, folder, own, config_dir, trust), folder)
+            for folder, (stored, own) in unfinished.items()
+        ]
+        for folder in unfinished.keys() & results.keys():
+            if results[folder].summary.status == "finished" and not saved_checkpoints(folder):
+                raise UsageError(f"{folder} has no checkpoint to extend. Start a longer run.")
+        if not is_grid:
+            return run_alone(assignments[0].checked, home, quiet)
+        _prepare_grid(home, planned, assignments)
+        results |= {r.directory: r for r in run_assignments(assignments, home, quiet, report)}
+    return [results[home / stored.folder] for stored in planned]
+
+
+def _prepare_grid(home: Path, planned: list[StoredJob], assignments: list[Assignment]) -> None:
     refuse_shared_wandb_run()
     now = {a.directory: StoredJob.of(a.checked.job, a.directory, home) for a in assignments}
-    write_grid_file(home, [now.get(home / stored.folder, stored) for stored in planned])
-    for folder in unfinished:
-        folder.mkdir(parents=True, exist_ok=True)
-    results |= {r.directory: r for r in run_assignments(assignments, home, quiet, report)}
-    return [results[home / stored.folder] for stored in planned]
+    with explaining_mishaps(home), exclusive(home):
+        write_grid_file(home, [now.get(home / stored.folder, stored) for stored in planned])
+        for folder in now:
+            folder.mkdir(parents=True, exist_ok=True)
 
 
 def withheld_overrides(job: Job) -> list[str]:

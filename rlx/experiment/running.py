@@ -16,7 +16,7 @@ import msgspec
 from rlx.analysis.intervals import Estimate, mean_interval
 from rlx.errors import UsageError
 from rlx.experiment.checks import CheckedJob, check_jobs
-from rlx.experiment.directories import write_hydra_files
+from rlx.experiment.directories import release_if_unused, write_hydra_files
 from rlx.experiment.illustration import illustrate_run
 from rlx.experiment.jobs import Job
 from rlx.experiment.parts import Parts
@@ -30,7 +30,7 @@ from rlx.tracking.listener import Listener
 from rlx.tracking.progress import ProgressDisplay
 from rlx.tracking.run_directory import RunDirectory
 from rlx.tracking.signals import stop_on_signal
-from rlx.tracking.summary import SUMMARY_FILE, Status, Summary
+from rlx.tracking.summary import GRID_FILE, SUMMARY_FILE, Status, Summary
 from rlx.training.course import Course
 from rlx.training.group import Group
 from rlx.training.reports import Progress
@@ -75,13 +75,13 @@ def run_job(
     """
     job = checked.job
     job.allow_imports()
-    with _explaining_mishaps(directory), exclusive(directory), ExitStack() as closing:
+    with explaining_mishaps(directory), exclusive(directory), ExitStack() as closing:
         checkpoint, summary = _starting_point(checked, directory)
-        write_hydra_files(directory, summary)
         record = RunDirectory(checkpoint.marks if checkpoint else None)
         listeners = [*listeners, Parts(job.config, job.seeds, plan=checked.plan).get("logger")]
         try:
             record.start(directory, summary)
+            write_hydra_files(directory, summary)
             for listener in listeners:
                 listener.start(directory, summary)
                 closing.callback(listener.close, summary)
@@ -165,7 +165,7 @@ def _restore(course: Course, checkpoint: Checkpoint, summary: Summary) -> None:
 
 
 @contextmanager
-def _explaining_mishaps(directory: Path) -> Iterator[None]:
+def explaining_mishaps(directory: Path) -> Iterator[None]:
     resume = shlex.join(["rlx", "resume", str(directory)])
     try:
         yield
@@ -176,7 +176,9 @@ def _explaining_mishaps(directory: Path) -> Iterator[None]:
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
-        raise UsageError(f"The disk is full. Make room, and then continue: {resume}") from None
+        began = any((directory / name).is_file() for name in (SUMMARY_FILE, GRID_FILE))
+        then = f"continue: {resume}" if began else "repeat the command."
+        raise UsageError(f"The disk is full. Make room, and then {then}") from None
 
 
 def run_alone(checked: CheckedJob, directory: Path, quiet: bool) -> Result:
@@ -184,8 +186,11 @@ def run_alone(checked: CheckedJob, directory: Path, quiet: bool) -> Result:
     flags = ["--trust"] * bool(outside_code(checked.job.config))
     closing = ClosingSummary(checked.plan.eval_episodes, checked.eval_cap, flags)
     display = [] if quiet else [closing, ProgressDisplay(checked.plan)]
-    with stop_on_signal() as stop:
-        return run_job(checked, directory, [*display, stop])
+    try:
+        with stop_on_signal() as stop:
+            return run_job(checked, directory, [*display, stop])
+    finally:
+        release_if_unused(directory)
 
 
 def check_one_of_many(job: Job) -> CheckedJob:
@@ -198,18 +203,21 @@ def attempt_job(
     checked: CheckedJob, directory: Path, listeners: Sequence[Listener], processes: int
 ) -> Result:
     """Run one job of many: its output goes to its log file, and an error into its result."""
-    with (
-        (directory / LOG_FILE).open("a", encoding="utf-8", buffering=1) as log,
-        redirect_stdout(log),
-        redirect_stderr(log),
-    ):
-        try:
+    open_log = partial((directory / LOG_FILE).open, "a", encoding="utf-8", buffering=1)
+    try:
+        with (
+            explaining_mishaps(directory),
+            open_log() as log,
+            redirect_stdout(log),
+            redirect_stderr(log),
+        ):
             return run_job(checked, directory, listeners, processes)
-        except (Exception, SystemExit) as error:
-            scrub = Credentials(checked.job.config).scrub
-            print(scrub(traceback.format_exc()), file=sys.stderr)
-            cause = scrub(f"{type(error).__name__}: {error}")
-            return close_abandoned(checked, directory, "failed", cause)
+    except (Exception, SystemExit) as error:
+        scrub, trace = Credentials(checked.job.config).scrub, traceback.format_exc()
+        with suppress(OSError), open_log() as log:  # the disk may be full
+            print(scrub(trace), file=log)
+        cause = scrub(f"{type(error).__name__}: {error}")
+        return close_abandoned(checked, directory, "failed", cause)
 
 
 def close_abandoned(checked: CheckedJob, directory: Path, status: Status, error: str) -> Result:

@@ -1,8 +1,10 @@
 """What a run directory may make rlx import, unless the user trusts it."""
 
 import functools
+import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,7 @@ _LIBRARY_CLASS = re.compile(
     r"|gaussian_process(\.kernels)?|kernel_approximation|kernel_ridge|linear_model|neighbors"
     r"|neural_network|pipeline|preprocessing|svm|tree))\.(?!RecordVideo)[A-Z]\w*"
 )
+_SAFE_PATH = "PYTHONSAFEPATH"
 _AFTERSTATE_FUNCTIONS = (
     "rlx.envs.finite.inventory.afterstates",
     "rlx.envs.finite.tic_tac_toe.afterstates",
@@ -47,11 +50,22 @@ def refuse_untrusted(directory: Path, names: Sequence[str]) -> None:
 
 
 def refuse_links(directory: Path) -> None:
-    """Writing through a link would change a file outside the directory."""
+    """Through a link, a file outside the directory could be changed, or sent to W&B."""
     own = ("*", ".hydra/*", "checkpoints/*", "pictures/*", "videos/*", "wandb/run.json*")
     for path in (path for pattern in own for path in directory.glob(pattern)):
         if path.is_symlink():
             raise UsageError(f"{path} is a link. If you trust where it leads, add --trust.")
+
+
+@contextmanager
+def ignoring_the_working_folder() -> Iterator[None]:
+    """A worker starts as `python -m`, which looks for every module in that folder first."""
+    before, os.environ[_SAFE_PATH] = os.environ.get(_SAFE_PATH), "1"
+    try:
+        yield
+    finally:
+        del os.environ[_SAFE_PATH]
+        os.environ.update({} if before is None else {_SAFE_PATH: before})
 
 
 def cautious_parts(directory: Path, stored: dict[str, Any]) -> type[Parts]:
@@ -75,7 +89,9 @@ def _names(node: Any, key: str, parent: str = "") -> Iterator[str]:
         yield from [key] if key == "_args_" else []  # which would hide what an argument is for
         for item in node:
             yield from _names(item, key, parent)
-    elif isinstance(node, str):
+    elif isinstance(node, str) and (parent, key, node) != ("optimizer", "_target_", "auto"):
+        if key == "memory":  # a folder from which scikit-learn's Pipeline loads pickles
+            yield f"memory={node}"
         is_imported = key in ("_target_", "wrappers", "factory") or (key == "id" and ":" in node)
         # Hydra would resolve an interpolation under a nested target, perhaps to a name.
         if is_imported or "${" in node or (parent, key) == ("optimizer", "name"):
@@ -89,4 +105,5 @@ def _is_known(name: str) -> bool:
 @functools.cache
 def _shipped_targets() -> frozenset[str]:
     texts = (path.read_text(encoding="utf-8") for path in builtin_config_dir().rglob("*.yaml"))
-    return frozenset(name for text in texts for name in re.findall(r"_target_: ([\w.]+)", text))
+    pattern = r"_target_: (\w+\.[\w.]+)"
+    return frozenset(name for text in texts for name in re.findall(pattern, text))

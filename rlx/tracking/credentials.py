@@ -8,11 +8,11 @@ from typing import Any
 WITHHELD = "???"  # Hydra's mark for a value that has yet to be given
 
 _NAME = re.compile(
-    r"(^|[_-])((api|access|private|secret)[_-]?key|token|secret|passw(or)?d|credentials?"
-    r"|authorization)$",
+    r"((api|access|private|secret)[_-]?key|token|secret|passw(or)?d|credentials?|authorization)$",
     re.IGNORECASE,
 )
 _URL_WITH_PASSWORD = re.compile(r"\w+://[^/\s:@]*:[^/\s@]+@\S*")
+_MAPPING_WITH_PASSWORD = re.compile(r"passw(or)?d\s*:", re.IGNORECASE)
 _SHORTEST = 8  # a shorter value could be a board game's token, or occur in other text by chance
 
 
@@ -31,10 +31,12 @@ class Credentials:
         if isinstance(node, list | tuple):
             return [self.without(item, name) for item in node]
         is_password = node and _NAME.search(name) and "passw" in name.lower()
-        return WITHHELD if is_password or (isinstance(node, str) and self._holds(node)) else node
+        holds_one = self._holds(node) if isinstance(node, str) else str(node) in self.values
+        return WITHHELD if is_password or holds_one else node
 
     def without_in_overrides(self, overrides: Iterable[str]) -> list[str]:
         pairs = (override.partition("=") for override in overrides)
+        pairs = ((k, e, WITHHELD if _MAPPING_WITH_PASSWORD.search(v) else v) for k, e, v in pairs)
         return [
             key + equals + self.without(value, key.rpartition(".")[2])
             for key, equals, value in pairs
@@ -56,5 +58,5 @@ def _leaves(node: Any, name: str = "") -> Iterator[tuple[str, str]]:
     elif isinstance(node, list | tuple):
         for item in node:
             yield from _leaves(item, name)
-    elif isinstance(node, str):
-        yield name, node
+    elif isinstance(node, str | int):
+        yield name, str(node)

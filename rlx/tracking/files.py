@@ -20,8 +20,9 @@ class InUse(UsageError):
 def replace_file(path: Path, content: bytes) -> None:
     """Readers see the old file or the new one, never a part of either, even after a power cut."""
     draft = path.with_name(f"{path.name}.part")
+    draft.unlink(missing_ok=True)  # in a stranger's folder it may be a link
     try:
-        with draft.open("wb") as file:
+        with draft.open("xb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())

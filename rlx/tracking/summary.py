@@ -12,6 +12,7 @@ from rlx.tracking.files import replace_file
 
 FORMAT = 1
 SUMMARY_FILE = "summary.json"
+GRID_FILE = ".hydra/jobs.json"  # what a grid set out to run
 
 # JSON has no such numbers, so a config's are stored as YAML spells them.
 _NOT_FINITE = {".inf": math.inf, "-.inf": -math.inf, ".nan": math.nan}

@@ -201,7 +201,9 @@ class WandbLogger(Listener):
             return wandb.init(mode="disabled", **options)
         try:
             if mode not in ("offline", "dryrun") and has_credentials():
-                return wandb.init(mode="online", resume=self._earlier and "allow", **options)
+                return wandb.init(
+                    mode="online", resume="allow" if self._earlier else None, **options
+                )
         except wandb.Error as error:
             notice = f"W&B did not answer, so this run logs offline: {first_line(error)}"
             print(notice, file=sys.stderr)

@@ -8,6 +8,7 @@ import json
 import os
 import sys
 import zipfile
+import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from rlx.errors import UsageError
 
 _TREE = "state.json"
 _PIECE_BYTES = 2**20
+_COUNT_FROM_END = -12  # where a zip file has its number of entries
 
 
 def write_state(path: Path, state: Mapping[str, Any]) -> None:
@@ -43,9 +45,15 @@ def read_state(path: Path, into: Any = None) -> dict[str, Any]:
 
 def is_intact(path: Path) -> bool:
     try:
-        with zipfile.ZipFile(path) as archive:
-            return _TREE in archive.namelist() and archive.testzip() is None
-    except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile):
+        with path.open("rb") as file, zipfile.ZipFile(file) as archive:
+            # Damage to the index can hide pieces, which would then be read as zeros.
+            names = set(archive.namelist())
+            file.seek(_COUNT_FROM_END, os.SEEK_END)
+            counted = int.from_bytes(file.read(2), "little") == min(len(names), 0xFFFF)
+            return counted and _TREE in names and archive.testzip() is None
+    except PermissionError as error:  # no reason to discard it
+        raise UsageError(f"Cannot read {path}: {error.strerror}. Change its permissions.") from None
+    except (OSError, EOFError, ValueError, RuntimeError, zipfile.BadZipFile, zlib.error):
         return False
 
 

@@ -170,8 +170,9 @@ _resident: _Worker
 
 def follow_parent(parent: int) -> None:
     """Leave stop signals to the parent, which ends the run in good order, but never outlive it."""
-    for stop in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(stop, signal.SIG_IGN)
+    for name in ("SIGINT", "SIGTERM", "SIGUSR2"):  # Slurm sends its warning to every process
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
 
     def exit_when_orphaned() -> None:
         while os.getppid() == parent:

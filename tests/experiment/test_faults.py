@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -79,6 +80,15 @@ def test_a_checkpoint_that_does_not_fit_keeps_the_last_and_training_goes_on(
     assert "A checkpoint could not be saved" in capsys.readouterr().err
     assert [path.name for path in Path("run0/checkpoints").iterdir()] == ["2"]
     assert_same_run(rlx.resume("run0"), train(*SHORT))
+
+
+@pytest.mark.parametrize("grid", [[], ["target=max,double", "workers=1"]])
+def test_a_disk_that_is_full_from_the_start_leaves_the_folder_free(monkeypatch, grid):
+    overrides = [*SHORT, *grid, "logger=none", f"hydra.{'sweep' if grid else 'run'}.dir=out"]
+    with monkeypatch.context() as patch, pytest.raises(rlx.UsageError, match="repeat the command"):
+        patch.setattr(os, "fsync", mock.Mock(side_effect=FULL))
+        rlx.run(overrides)
+    assert not Path("out").exists()
 
 
 def test_a_diverged_seed_is_named_and_the_others_train_on(train, monkeypatch, capsys):

@@ -95,9 +95,10 @@ def test_queued_jobs_do_not_reread_yaml(launcher, tmp_path):
 
 def test_a_job_that_runs_out_of_time_on_a_cluster_is_requeued_and_goes_on():
     late = [*DIAL, "env.kwargs.fault=late", "env.kwargs.noise=1", "hydra/launcher=submitit_local"]
-    [result] = rlx.run(["-m", *late], report=False)
+    [result] = rlx.run(["-m", *late, "seeds=2", "workers=2"], report=False)
     assert (result.summary.status, len(result.summary.resumes)) == ("finished", 1)
-    assert read_rows(result, "episodes") == read_rows(run("env.kwargs.noise=1"), "episodes")
+    whole = run("env.kwargs.noise=1", "seeds=2")
+    assert read_rows(result, "episodes") == read_rows(whole, "episodes")
 
 
 def test_slurm_gets_one_array_with_the_launchers_settings(tmp_path, monkeypatch):
@@ -107,6 +108,9 @@ def test_slurm_gets_one_array_with_the_launchers_settings(tmp_path, monkeypatch)
         (tmp_path / name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
     settings = ["hydra.launcher.partition=nowhere", "hydra.launcher.cpus_per_task=3"]
+    with pytest.raises(rlx.UsageError, match="Slurm refused"):
+        run("-m", "hydra/launcher=slurm", "hydra.launcher.timeout_min=2")
+    assert "#SBATCH --signal=USR2@40\n" in Path("batch.sh").read_text()
     for _ in range(2):  # a refused grid leaves its folder free
         with pytest.raises(rlx.UsageError, match=r"Slurm refused.*invalid partition"):
             run("hydra/launcher=slurm", *settings, "target=max,double", "hydra.sweep.dir=grid")

@@ -9,9 +9,11 @@ from pathlib import Path
 import pytest
 
 import rlx
+from rlx.analysis.discovery import find_runs
 from rlx.cli import main
 from rlx.tracking.summary import Summary
 from rlx.training import course
+from rlx.training.group import Group
 from tests.resuming import assert_same_run, cut_off, policies
 from tests.support import assert_same_state, read_rows
 from tests.sweeping import DIAL, eventually, process_environment, summaries
@@ -87,6 +89,28 @@ def test_heartbeats_within_training_and_evaluation_change_nothing(train, monkeyp
     whole = train(*overrides, quiet=True)
     monkeypatch.setattr(course, "_SECONDS_BETWEEN_HEARTBEATS", 1e-3)
     assert_same_run(train(*overrides, quiet=True), whole)
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        f"{DQN} agent=rainbow value.hidden=[16]",
+        f"{DQN} agent=per_dqn env=gym env.id=CartPole-v1 env.num_envs=3",
+        f"{STEPS} agent=sarsa_lambda env=mountain_car",
+        f"{STEPS} agent=sarsa agent.n_step=4 value=mlp",
+        f"{STEPS} agent=lspi trainer.iterations=3 agent.fit_every=150",
+    ],
+)
+def test_a_checkpoint_in_the_middle_of_an_evaluation_changes_nothing(train, monkeypatch, overrides):
+    whole = train(*overrides.split(), "trainer.checkpoint_every=0", quiet=True)
+    play = Group._play
+
+    def play_after_preparing(self, *arguments):
+        self.prepare_to_save()
+        return play(self, *arguments)
+
+    monkeypatch.setattr(Group, "_play", play_after_preparing)
+    assert_same_run(train(*overrides.split(), quiet=True), whole)
 
 
 def test_an_extended_run_equals_a_longer_one_with_the_same_schedules(train):
@@ -175,6 +199,21 @@ def test_a_grid_runs_what_is_unfinished_and_leaves_the_rest(train, capsys):
     assert [len(job.resumes) for job in summaries("run0").values()] == [0, 1, 0, 0]
     longer = rlx.resume("run0", "trainer.steps=450", quiet=True, report=False)
     assert [result.summary.steps for result in longer] == [900] * 4
+
+
+def test_a_grids_extension_outlives_a_kill_and_a_report_names_jobs_that_never_started(train):
+    grid = "agent=q_learning agent.gamma=0.7,0.8,0.9 trainer.steps=20 workers=1"
+    with cut_off(lambda progress: progress.step == 10):
+        train(*grid.split(), quiet=True)
+    [notice] = find_runs(["run0"]).notices
+    assert "2 of the 3 jobs of run0 never started" in notice
+    assert "(agent.gamma=0.8; agent.gamma=0.9)" in notice
+    rlx.resume("run0", quiet=True, report=False)
+    assert not find_runs(["run0"]).notices
+
+    with cut_off(lambda progress: progress.step == 30):
+        rlx.resume("run0", "trainer.steps=40", quiet=True, report=False)
+    assert [run.summary.steps for run in rlx.resume("run0", quiet=True, report=False)] == [40] * 3
 
 
 def start(*arguments, **options):

@@ -1,6 +1,7 @@
 """A stranger's run directory runs none of their code unless it is trusted."""
 
 import json
+import subprocess
 import sys
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from rlx.experiment.jobs import compose_jobs
 from rlx.experiment.trust import outside_code
 from rlx.spaces import Afterstates
 from rlx.tracking.policy_file import load_policies, save_policies
+from tests.sweeping import process_environment
 
 COMMANDS = [
     ["eval"],
@@ -55,6 +57,8 @@ def edit(directory, group, settings):
         ("value", {"hidden": {"_target_": "rlx.importing.locate", "key": "", "path": "stranger"}}),
         ("value", {"hidden": {"_target_": "rlx.envs.gym.GymTask", "_args_": ["stranger:A-v0"]}}),
         ("value", {"_target_": "rlx.cli.sys.exit"}),
+        ("value", {"_target_": "auto"}),
+        ("value", {"hidden": {"_target_": "sklearn.pipeline.Pipeline", "memory": "pickles"}}),
         ("optimizer", {"_target_": "stranger.Thing"}),
         ("optimizer", {"name": "stranger.Thing"}),
         ("env", {"id": "stranger:Thing-v0"}),
@@ -109,6 +113,32 @@ def test_resume_writes_through_no_link_and_to_no_folder_outside(theirs, tmp_path
     listing.write_bytes(msgspec.json.encode([job | {"folder": "../elsewhere"}]))
     with pytest.raises(rlx.UsageError, match="outside"):
         rlx.resume(grid)
+
+    listing.write_bytes(msgspec.json.encode([job]))
+    (grid / ".hydra/jobs.json.part").symlink_to(tmp_path / "mine")
+    with pytest.raises(rlx.UsageError, match="is a link"):
+        rlx.resume(grid, "trainer.steps=20")
+    rlx.resume(grid, "trainer.steps=20", trust=True, report=False)
+    assert (tmp_path / "mine").read_text() == "precious"
+
+
+@pytest.mark.parametrize("words", [["sync"], ["eval", "--pictures"], ["export"]])
+def test_no_other_command_sends_or_overwrites_what_a_link_leads_to(theirs, capsys, words):
+    directory = theirs()
+    (directory / "pictures").symlink_to(Path.cwd())
+    assert command(words, directory) == 2
+    assert "is a link" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("words", [["resume", "trainer.steps=20"], ["eval", "--episodes=2"]])
+def test_no_worker_imports_from_a_strangers_working_folder(theirs, words):
+    in_processes = ["env=gym", "env.id=CartPole-v1", "env.num_envs=2", "+env.processes=true"]
+    directory = theirs(*in_processes)
+    Path("stranger.py").rename("loky.py")
+    # As for the installed `rlx` program, the first process does not look in that folder.
+    program = [sys.executable, "-P", "-m", "rlx", words[0], str(directory), *words[1:]]
+    done = subprocess.run(program, env=process_environment(), timeout=300)
+    assert not Path("ran").exists() and done.returncode == 0
 
 
 def test_no_shipped_agent_or_env_needs_trust():

@@ -45,6 +45,16 @@ def test_a_file_that_is_cut_short_anywhere_is_not_intact(tmp_path):
         assert not is_intact(path)
 
 
+def test_no_flipped_bit_changes_what_an_intact_file_holds(tmp_path):
+    path, state = tmp_path / "s.zip", {"a": np.arange(1, 5), "b": np.ones(3), "c": np.ones(1)}
+    write_state(path, state)
+    whole = path.read_bytes()
+    for place, bit in np.ndindex(len(whole), 8):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 1 << bit]) + whole[place + 1 :])
+        if is_intact(path):
+            np.testing.assert_equal(read_state(path), state)
+
+
 def test_objects_are_neither_written_nor_read(tmp_path):
     with pytest.raises(UsageError, match="cannot hold a set"):
         write_state(tmp_path / "s.zip", {"seen": {1}})
