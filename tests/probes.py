@@ -50,8 +50,10 @@ class Endless(gymnasium.Env):
     observation_space = spaces.Box(0, 1, (1,))
     action_space = spaces.Discrete(1)
 
-    def __init__(self, truncate_at=None):
+    def __init__(self, truncate_at=None, discrete=False):
         self.obs, self.truncate_at = np.zeros(1, np.float32), truncate_at
+        if discrete:
+            self.obs, self.observation_space = np.zeros(1, np.int64), spaces.MultiDiscrete([2])
 
     def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)

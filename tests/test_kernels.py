@@ -21,6 +21,38 @@ def test_a_cached_kernel_is_recompiled_when_a_kernel_that_it_calls_changes(tmp_p
     assert [run_with(1), run_with(1), run_with(5)] == [(2, True), (2, False), (10, True)]
 
 
+RACER = """
+import pathlib, sys, time, numpy as np
+from numba.core.caching import IndexDataCacheFile as Index
+from shared import doubled
+
+# All have compiled before any saves, and each dawdles between reading the index and writing it.
+save, write = doubled._cache.save_overload, Index._save_index
+def save_together(*arguments):
+    pathlib.Path(f"{sys.argv[1]}.ready").touch()
+    while len(list(pathlib.Path().glob("*.ready"))) < 4:
+        time.sleep(0.01)
+    save(*arguments)
+doubled._cache.save_overload = save_together
+Index._save_index = lambda *arguments: time.sleep(0.3) or write(*arguments)
+print(*(int(doubled(np.array([3], kind))) for kind in sys.argv[1:]))
+"""
+
+
+def test_processes_that_start_at_once_on_a_cold_cache_all_work_and_leave_it_whole(tmp_path):
+    source = "from rlx.kernels import kernel\n@kernel\ndef doubled(x):\n    return 2 * x[0]\n"
+    (tmp_path / "shared.py").write_text(source)
+    kinds = ["float32", "float64", "int16", "int64"]
+
+    def start(*kinds):
+        command, pipe = [sys.executable, "-c", RACER, *kinds], subprocess.PIPE
+        return subprocess.Popen(command, cwd=tmp_path, stdout=pipe, stderr=pipe, text=True)
+
+    racers = [start(kind) for kind in kinds]
+    assert [racer.communicate(timeout=300)[0] for racer in racers] == ["6\n"] * 4
+    assert start(*kinds).communicate(timeout=300) == ("6 6 6 6\n", "")  # nothing was compiled
+
+
 def test_streams_are_splitmix64():
     random = np.array([1234567], np.uint64)
     published = [6457827717110365317, 3203168211198807973, 9817491932198370423]

@@ -164,7 +164,8 @@ class _OnNode:
                 return next(iter(warnings), _CANCELLED if stop.wants_stop else None)
 
             result = run_assignment(Assignment(checked, assignment.directory), processes, ask)
-        if result.summary.error == _OUT_OF_TIME and checked.plan.checkpoint_every != 0:
+        # The warning may also have killed a simulator's process, or a worker that was starting.
+        if warnings and result.summary.status != "finished" and checked.plan.checkpoint_every != 0:
             with suppress(UncompletedJobError):  # it has been requeued as often as it may
                 requeue(signal.SIGUSR2)
         if result.summary.error == _CANCELLED and "SLURM_JOB_ID" in os.environ:

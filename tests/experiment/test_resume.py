@@ -42,6 +42,7 @@ def broken(train, overrides, step=250, iteration=0):
     "overrides",
     [
         f"{DQN} agent=per_dqn replay.eviction=error replay.capacity=100",
+        f"{DQN} agent=rainbow value.hidden=[16]",
         f"{DQN} env=lunar_lander replay=rank workers=2",
         f"{DQN} env=lunar_lander env.num_envs=2 +env.processes=true",
         f"{DQN} value.backend=torch device=cpu exploration=boltzmann env.num_envs=2",
