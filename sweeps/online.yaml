@@ -23,8 +23,9 @@ parameters:
     q: 0.02
   traces:
     values: [accumulating, replacing, dutch]
+  # 4 tiles would start fastest and end worst, which misleads pruning.
   features.tiles:
-    values: [4, 8, 16]
+    values: [8, 16]
 command:
   - ${env}
   - ${program}

@@ -9,7 +9,7 @@ from rlx.tuning.search import run_search
 from rlx.tuning.sweep_file import read_sweep
 
 SWEEP = Path(__file__).parents[2] / "sweeps" / "online.yaml"
-FIRST_SEEDS = (3000, 4000)  # the pruning rule was tuned on 1000 and 2000
+FIRST_SEEDS = (5000, 6000)  # the file and the pruning rule were tuned on lower ones
 
 
 def findings(train):
