@@ -45,6 +45,8 @@ class Player:
 
     def step(self, action: Any) -> tuple[Any, Any, Any, Any, Any, float | None]:
         """Also the reward, the two ends, and the bare env's reward if it has wrappers."""
+        if type(action) is np.ndarray:
+            action = action.copy()  # an env may shift or scale it in place
         try:
             observation, reward, terminated, truncated, info = self.env.step(action)
         except ValueError as error:

@@ -1,138 +1,135 @@
 """Saving and restoring what a user's object holds, with no code from the user and no pickle.
 
-A value that is not plain is saved as a dict that names its kind. Restoring writes into the objects
-that are there already, wherever it can, so that attributes which share one go on sharing it.
+A value that is not plain is saved as a dict that names its kind. An object that the constructor
+made is restored in place, since code that rlx cannot see may hold it. Any other is made anew. What
+was one object under two names is one object again.
 """
 
 import random
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque
+from collections.abc import Iterable, Mapping
 from enum import Enum
-from functools import partial, reduce
-from inspect import isclass, ismodule, isroutine
-from logging import Logger
-from pathlib import PurePath
-from types import SimpleNamespace
+from inspect import isclass, isfunction
+from types import MethodType
 from typing import Any
 
 import numpy as np
 
 from rlx.errors import UsageError
-from rlx.spaces import Spaces
+from rlx.lifting.objects import attributes_of, find, is_fixed, is_module, is_tensor, name_of
+from rlx.lifting.restorer import Restorer
 
 _PLAIN = (type(None), bool, float, str, bytes)
-_FIXED = (Spaces, Logger, PurePath, partial, range, slice, np.dtype, np.ufunc)
 _COLLECTIONS = (list, tuple, set, frozenset, deque)
 _MAPPINGS = (dict, Counter, OrderedDict, defaultdict)
-_AS_BUILT = {"kind": "as built"}
 
 
-def save(value: Any, name: str, parents: tuple[int, ...] = ()) -> Any:
-    """`name` is what a message calls the value."""
-    kind = type(value)
-    if kind in _PLAIN or (kind is int and abs(value) < 2**63):
-        return value
-    if id(value) in parents or _is_fixed(value):
-        return _AS_BUILT
+class Attributes:
+    """Those of a part that has just been built. `name` is what a message calls it."""
 
-    def inner(item: Any, suffix: str = "[...]") -> Any:
-        return save(item, name + suffix, (*parents, id(value)))
+    def __init__(self, part: Any, name: str) -> None:
+        self.part, self.name = part, name
+        first = _Saver(name, {})
+        first.save(part, "")  # which also finds what cannot be saved, before training
+        self.built = first.met  # by the path that first led to each
 
-    if kind is int:
-        return {"kind": "integer", "digits": hex(value)}
-    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "biuf":
-        return (
-            value if isinstance(value, np.ndarray) else {"kind": "scalar", "array": np.array(value)}
-        )
-    if _is_tensor(value):
-        return {"kind": "tensor", "tensor": value.detach()}
-    if isinstance(value, Enum):
-        return {"kind": "enum", "class": _class_name(kind), "name": value.name}
-    if (state := _generator_state(value)) is not None:
-        return {"kind": "generator", "state": inner(state)}
-    if hasattr(value, "state_dict") and hasattr(value, "load_state_dict") and not _is_module(value):
-        return {"kind": "own", "state": inner(value.state_dict(), ".state_dict()")}
-    if kind in _MAPPINGS:
-        content: dict[str, Any] = {
-            "keys": list(map(inner, value)),
-            "items": list(map(inner, value.values())),
-        }
-        maker = getattr(value, "default_factory", None)
-        default = {"default": _class_name(maker)} if isclass(maker) else {}
-        return {"kind": "mapping", "class": _class_name(kind)} | content | default
-    if kind in _COLLECTIONS or (isinstance(value, tuple) and hasattr(kind, "_make")):
-        content = {"items": list(map(inner, value)), "limit": getattr(value, "maxlen", None)}
-        return {"kind": "collection", "class": _class_name(kind)} | content
-    if (attributes := _attributes(value)) is None:
-        raise UsageError(
-            f"{name} is a {kind.__name__}, which a checkpoint cannot hold. Keep arrays, numbers "
-            "and containers of them, or give the class state_dict() and load_state_dict(state)."
-        )
-    saved = {key: inner(item, f".{key}") for key, item in attributes.items()}
-    weights = {"weights": inner(value.state_dict())} if _is_module(value) else {}
-    return {"kind": "object", "class": _class_name(kind), "attributes": saved} | weights
+    def save(self) -> dict[str, Any]:
+        saver = _Saver(self.name, self.built)
+        return {"part": saver.save(self.part, ""), "kept": saver.kept}
+
+    def restore(self, saved: Mapping[str, Any]) -> None:
+        Restorer(self.built, saved["kept"]).restore(saved["part"], self.part)
 
 
-def restore(saved: Any, current: Any = None) -> Any:
-    """The value that was saved: `current` itself, changed to match, where that can be done."""
-    if isinstance(saved, np.ndarray):
-        fits = isinstance(current, np.ndarray) and current.flags.writeable
-        if fits and (current.shape, current.dtype) == (saved.shape, saved.dtype):
-            current[...] = saved
-            return current
-        return saved.copy()
-    if not isinstance(saved, dict):
+class _Saver:
+    def __init__(self, name: str, built: Mapping[str, Any]) -> None:
+        self.name, self.origins = name, {id(item): path for path, item in built.items()}
+        self.met: dict[str, Any] = {}
+        self.paths: dict[int, str] = {}
+        self.kept: dict[str, str] = {}  # for each built object, its path now and its path then
+
+    def save(self, value: Any, path: str) -> Any:
+        kind = type(value)
+        if kind in _PLAIN or (kind is int and abs(value) < 2**63):
+            return value
+        if isinstance(value, int | tuple | frozenset | np.generic | Enum):
+            return self._content(value, path)
+        if id(value) in self.paths:
+            return {"kind": "same", "as": self.paths[id(value)]}
+        self.met[path], self.paths[id(value)] = value, path
+        if id(value) in self.origins:
+            self.kept[path] = self.origins[id(value)]
+        return self._content(value, path) | {"path": path}
+
+    def _content(self, value: Any, path: str) -> dict[str, Any]:
+        kind, of_class = type(value), {"class": name_of(type(value))}
+
+        def each(items: Iterable[Any], suffix: str = "") -> list[Any]:
+            return [self.save(item, f"{path}{suffix}[{i}]") for i, item in enumerate(items)]
+
+        def apart(state: Any, suffix: str) -> Any:
+            """What a method of the object returns, and another is given: always a copy."""
+            return _Saver(self.name + path + suffix, {}).save(state, "")
+
+        owner = self.paths.get(id(value.__self__)) if kind is MethodType else None
+        if owner is not None and getattr(value.__self__, value.__name__, None) == value:
+            return {"kind": "method", "owner": owner, "name": value.__name__}
+        if is_fixed(value):
+            is_named = (isclass(value) or isfunction(value)) and find(name_of(value)) is value
+            return {"kind": "fixed", "name": name_of(value) if is_named else None}
+        if kind is int:
+            return {"kind": "integer", "digits": hex(value)}
+        if isinstance(value, np.generic) and value.dtype.kind in "biuf":
+            return {"kind": "scalar", "array": np.array(value)}
+        if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
+            return self._array(value, path)
+        if is_tensor(value):
+            learns = value.requires_grad and value.is_leaf
+            return {"kind": "tensor", "tensor": value.detach(), "learns": learns}
+        if isinstance(value, Enum):
+            return {"kind": "enum", "name": value.name} | of_class
+        if (state := _generator_state(value)) is not None:
+            return {"kind": "generator", "state": apart(state, "")}
+        saves_itself = hasattr(value, "state_dict") and hasattr(value, "load_state_dict")
+        if saves_itself and not is_module(value):
+            return {"kind": "own", "state": apart(value.state_dict(), ".state_dict()")}
+        if kind in _MAPPINGS:
+            default = self.save(getattr(value, "default_factory", None), f"{path}.default_factory")
+            keys, items = each(value, ".keys()"), each(value.values())
+            return {"kind": "mapping", "default": default, "keys": keys, "items": items} | of_class
+        if kind in _COLLECTIONS or (isinstance(value, tuple) and hasattr(kind, "_make")):
+            limit = getattr(value, "maxlen", None)
+            return {"kind": "collection", "items": each(value), "limit": limit} | of_class
+        if (attributes := attributes_of(value)) is None:
+            raise UsageError(
+                f"{self.name}{path} is a {kind.__name__}, which a checkpoint cannot hold. Keep "
+                "arrays, numbers and containers of them, or give the class state_dict() and "
+                "load_state_dict(state)."
+            )
+        saved = {"kind": "object", "attributes": self._named(attributes, path)} | of_class
+        if is_module(value):
+            saved["weights"] = apart(value.state_dict(), "")
+            saved["training"] = [layer.training for layer in value.modules()]
+            saved["layers"] = {
+                name: self._named(attributes_of(layer) or {}, f"{path}.{name}")
+                for name, layer in value.named_modules()
+                if name and not type(layer).__module__.startswith(("torch.", "rlx."))
+            }
         return saved
-    match saved["kind"]:
-        case "integer":
-            return int(saved["digits"], 16)
-        case "scalar":
-            return np.asarray(saved["array"])[()]
-        case "enum":
-            return _find_class(saved["class"])[saved["name"]]
-        case "tensor":
-            return _restore_tensor(saved["tensor"], current)
-        case "generator":
-            return _restore_generator(restore(saved["state"]), current)
-        case "own":
-            _built(current, "An object with a state_dict").load_state_dict(restore(saved["state"]))
-        case "mapping":
-            return _restore_mapping(saved, current)
-        case "collection":
-            return _restore_collection(saved, current)
-        case "object":
-            return _restore_object(saved, current)
-    return _built(current, "A function, or a link back to its owner,")
 
+    def _named(self, attributes: Mapping[str, Any], path: str) -> dict[str, Any]:
+        return {name: self.save(item, f"{path}.{name}") for name, item in attributes.items()}
 
-def _is_fixed(value: Any) -> bool:
-    """Code and descriptions, which the constructor sets up again."""
-    if isclass(value) or isroutine(value) or ismodule(value) or isinstance(value, _FIXED):
-        return True
-    home, name = type(value).__module__, type(value).__name__
-    return home.startswith("numba.") or (home == "torch" and name in ("device", "dtype"))
-
-
-def _is_tensor(value: Any) -> bool:
-    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
-
-
-def _is_module(value: Any) -> bool:
-    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].nn.Module)
-
-
-def _attributes(value: Any) -> dict[str, Any] | None:
-    """None for an object that holds something other than its attributes."""
-    if _is_module(value):
-        torchs_own = vars(sys.modules["torch"].nn.Module())
-        return {key: item for key, item in vars(value).items() if key not in torchs_own}
-    classes = type(value).__mro__[:-1]
-    slots = [slot for cls in classes for slot in np.ravel(vars(cls).get("__slots__", ())).tolist()]
-    is_python = type(value).__new__ is object.__new__ and (slots or hasattr(value, "__dict__"))
-    if not is_python and type(value) is not SimpleNamespace:
-        return None
-    names = [*getattr(value, "__dict__", ()), *(slot for slot in slots if slot[:2] != "__")]
-    return {name: getattr(value, name) for name in names if hasattr(value, name)}
+    def _array(self, array: np.ndarray, path: str) -> dict[str, Any]:
+        base = array.base
+        is_view = type(base) is np.ndarray and base.flags.c_contiguous and base.dtype == array.dtype
+        if base is not None and is_view and array.size and id(array) not in self.origins:
+            where = {"offset": array.ctypes.data - base.ctypes.data, "strides": array.strides}
+            of = self.save(base, f"{path}.base")
+            return {"kind": "view", "of": of, "shape": array.shape} | where
+        # In a list, so that reading a checkpoint does not write into whatever is at this path.
+        return {"kind": "array", "array": [array]}
 
 
 def _generator_state(value: Any) -> Any:
@@ -145,85 +142,3 @@ def _generator_state(value: Any) -> Any:
     if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Generator):
         return "torch", value.get_state()
     return None
-
-
-def _restore_generator(saved: tuple[str, Any], current: Any) -> Any:
-    kind, state = saved
-    if kind == "numpy":
-        current = current or np.random.Generator(getattr(np.random, state["bit_generator"])())
-        current.bit_generator.state = state
-    elif kind == "python":
-        (current := current or random.Random()).setstate(state)
-    else:
-        make = np.random.RandomState if kind == "legacy" else sys.modules["torch"].Generator
-        (current := current or make()).set_state(state)
-    return current
-
-
-def _restore_tensor(saved: Any, current: Any) -> Any:
-    if _is_tensor(current) and (current.shape, current.dtype) == (saved.shape, saved.dtype):
-        current.detach().copy_(saved)
-        return current
-    return saved.clone()
-
-
-def _restore_mapping(saved: dict[str, Any], current: Any) -> Any:
-    kind = _find_class(saved["class"])
-    if type(current) is not kind:
-        current = kind()
-        if kind is defaultdict:
-            maker = _built(saved.get("default"), "A defaultdict with a function")
-            current.default_factory = _find_class(maker)
-    before = dict(current)
-    current.clear()
-    for key, item in zip(map(restore, saved["keys"]), saved["items"], strict=True):
-        current[key] = restore(item, before.get(key))
-    return current
-
-
-def _restore_collection(saved: dict[str, Any], current: Any) -> Any:
-    kind = _find_class(saved["class"])
-    before = dict(enumerate(current)) if type(current) is kind else {}
-    # The constructor may have filled it with one object many times over, as [row] * 3 does.
-    counts = Counter(map(id, before.values()))
-    reusable = {i: item for i, item in before.items() if counts[id(item)] == 1 or _is_fixed(item)}
-    items = [restore(item, reusable.get(i)) for i, item in enumerate(saved["items"])]
-    if kind is list and type(current) is list:
-        current[:] = items
-        return current
-    return deque(items, saved["limit"]) if kind is deque else getattr(kind, "_make", kind)(items)
-
-
-def _restore_object(saved: dict[str, Any], current: Any) -> Any:
-    if "weights" in saved:
-        _built(current, "A torch module").load_state_dict(restore(saved["weights"]))
-    elif _class_name(type(current)).partition(":")[2] != saved["class"].partition(":")[2]:
-        kind = _find_class(saved["class"])
-        current = kind.__new__(kind)
-    for name in set(_attributes(current) or ()) - set(saved["attributes"]):
-        object.__delattr__(current, name)
-    for name, item in saved["attributes"].items():
-        object.__setattr__(current, name, restore(item, getattr(current, name, None)))
-    return current
-
-
-def _built(current: Any, what: str) -> Any:
-    if current is None:
-        raise UsageError(f"{what} in your part cannot be restored. Create it in __init__.")
-    return current
-
-
-def _class_name(kind: type) -> str:
-    return f"{kind.__module__}:{kind.__qualname__}"
-
-
-def _find_class(name: str) -> Any:
-    """Imports nothing: building the part has loaded whatever it uses."""
-    module, _, path = name.partition(":")
-    try:
-        found = reduce(getattr, path.split("."), sys.modules[module])
-    except (KeyError, AttributeError):
-        found = None
-    if not isclass(found):
-        raise UsageError(f"Your part held a {name}, which is not found. Define it in a module.")
-    return found

@@ -64,6 +64,7 @@ class OwnLoss(Loss):
         for seed, more in zip(self.seeds, more_facts, strict=True):
             member = Member("loss", self.part, seed, {**self.facts, **more}, self.settings)
             member.facts.pop("network", None)  # a call gets it as an argument
+            _refuse_idle_parameters(member, more.get("network"))
             self.members.append(member)
             self.calls.append(member.call("q", "target", *_OF_THE_NETWORK))
 
@@ -91,7 +92,7 @@ class OwnLoss(Loss):
         if not (isinstance(loss, torch.Tensor) and loss.requires_grad):
             remedy = 'Return a tensor that has one, or a dict with such a tensor under "loss".'
             raise member.fault("no loss with a gradient", remedy)
-        if loss.shape != q.shape and (loss.ndim or not self.needs_network):
+        if loss.shape != q.shape and (loss.ndim or "batch" not in self.calls[s].wanted):
             remedy = (
                 f"Return one loss for each row: {tuple(q.shape)}. rlx weighs and averages them."
             )
@@ -127,3 +128,21 @@ class OwnLoss(Loss):
                     what, "Make each metric a number or a tensor."
                 ) from None
             self.sums.setdefault(str(name), np.zeros((2, len(self.seeds))))[:, s] += mean, 1
+
+
+def _refuse_idle_parameters(member: Member, network: torch.nn.Module | None) -> None:
+    """Torch registers no layer that is in a list or a plain class, so that it would never learn."""
+    held = member.held()
+    if any(isinstance(item, torch.optim.Optimizer) for item in held.values()):
+        return
+    owners = [owner for owner in (network, member.instance) if isinstance(owner, torch.nn.Module)]
+    stepped = {parameter for owner in owners for parameter in owner.parameters()}
+    for path, item in held.items():
+        tensors = item.parameters() if isinstance(item, torch.nn.Module) else [item]
+        if any(
+            isinstance(x, torch.Tensor) and x.requires_grad and x not in stepped for x in tensors
+        ):
+            raise UsageError(
+                f"loss: no optimizer would step {member.name}{path}.\nInherit from nn.Module and "
+                "use nn.Parameter or nn.ModuleList, or fix it with requires_grad_(False)."
+            )

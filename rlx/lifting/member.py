@@ -1,5 +1,6 @@
 """One seed's instance of a user's class or function, which is given what its signature names."""
 
+import copy
 import inspect
 import random
 import sys
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from rlx.errors import UsageError, suggest
-from rlx.lifting.attributes import restore, save
+from rlx.lifting.attributes import Attributes
 from rlx.spaces import Spaces
 from rlx.state import Stateful
 from rlx.streams import generator
@@ -119,14 +120,18 @@ class Member(Stateful):
     ) -> None:
         self.group, self.name = group, getattr(part, "__name__", type(part).__name__)
         self.rng = generator(seed, f"own/{group}")
-        self.facts, self.settings, self.instance = {"rng": self.rng, **facts}, settings, part
+        # Each seed gets its own, since a part may change a list or an array that it was given.
+        arrays = {key: x.copy() for key, x in facts.items() if isinstance(x, np.ndarray)}
+        self.facts = {"rng": self.rng, **facts, **arrays}
+        self.settings, self.instance = copy.deepcopy(settings), part
         self.is_class = inspect.isclass(part)
         if self.is_class:
-            build = Call(group, part, (), self.facts, settings, self.rng)
+            build = Call(group, part, (), self.facts, self.settings, self.rng)
             self.instance, self.settings = build(), {}
             if not callable(self.instance):
                 raise UsageError(f"{group}: {self.name} cannot be called. Give it a __call__.")
-            self.state_dict()  # so that what cannot be saved is found before training
+        self._stream = Attributes(self.rng, "rng")
+        self._attributes = Attributes(self.instance, f"{group}: {self.name}")
 
     def call(self, *offered: str) -> Call:
         return Call(self.group, self.instance, offered, self.facts, self.settings, self.rng)
@@ -148,16 +153,19 @@ class Member(Stateful):
             raise self.fault(f"shape {array.shape}", f"Return shape {wanted}.")
         return array
 
+    def held(self) -> dict[str, Any]:
+        """The objects that the constructor left in the part, by their paths."""
+        return self._attributes.built
+
     def fault(self, what: str, remedy: str) -> UsageError:
         return UsageError(f"{self.group}: {self.name} returned {what}. {remedy}")
 
     def state_dict(self) -> dict[str, Any]:
-        name = f"{self.group}: {self.name}"
-        return {"rng": save(self.rng, name), "part": save(self.instance, name)}
+        return {"rng": self._stream.save(), "part": self._attributes.save()}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        restore(state["rng"], self.rng)
-        restore(state["part"], self.instance)
+        self._stream.restore(state["rng"])
+        self._attributes.restore(state["part"])
 
 
 class Members(Stateful, list[Member]):

@@ -16,11 +16,15 @@ from rlx.rules.exploration import Exploration, draw_actions
 from rlx.rules.targets import NextState, TargetRule
 from rlx.spaces import Spaces
 
-_FINE, _NOT_FINITE, _ILLEGAL, _NOT_CHANCES = range(4)
+_FINE, _NOT_FINITE, _ILLEGAL, _NOT_CHANCES, _NOT_WEIGHTS = range(5)
 _COMPLAINTS = {
     _NOT_FINITE: ("NaN or infinity for finite values", "Look for an overflow, or 0 * inf."),
     _ILLEGAL: ("a weight on an illegal action", "Make it zero wherever mask is False."),
     _NOT_CHANCES: ("a row that is not a distribution", "Make each non-negative, with sum 1."),
+    _NOT_WEIGHTS: (
+        "a row of weights whose sum is not 1",
+        "Divide by the sum over axis=1, or return each row's next value, in shape [B].",
+    ),
 }
 
 
@@ -45,27 +49,42 @@ class OwnTarget(TargetRule):
         optional = ("q_online", "action", "behaviour")
         self.calls = [member.call("q", "mask", *optional) for member in self.members]
         self.needs = frozenset(self.calls[0].wanted).intersection(optional)
+        takes = set(self.calls[0].wanted)
+        self.is_blind_to_masks = "q" in takes and not takes & {"mask", "action", "behaviour"}
 
     def __call__(self, following: NextState) -> np.ndarray:
         weights, shown = np.empty(following.q.shape), _never_empty(following.mask)
         arrays = {name: getattr(following, name) for name in self.needs}
         arrays |= {"q": following.q, "mask": shown}
+        gives_values = False
         for s in range(len(weights)):
             answer = self.calls[s](**{name: array[s] for name, array in arrays.items()})
             answer = self.members[s].numbers(answer, weights.shape[1:], weights.shape[1:2])
             if answer.ndim == 1:
-                answer = self._weights_for(answer, following.q[s], following.mask[s])
+                self._check_values(answer, shown[s])
+                answer, gives_values = (
+                    self._weights_for(answer, following.q[s], following.mask[s]),
+                    True,
+                )
             weights[s] = answer
         # Either network may be the one that has diverged.
         values = following.q + following.q_online if "q_online" in self.needs else following.q
-        _check(self.members[0], weights, values, following.mask, are_chances=False)
+        _check(self.members[0], weights, values, following.mask, self.has_head, not gives_values)
         return weights
 
-    def _weights_for(self, values: np.ndarray, q: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    def _check_values(self, values: np.ndarray, mask: np.ndarray) -> None:
         member = self.members[0]
         if self.has_head:
             raise member.fault("values", "A distributional head needs weights [B, A] on actions.")
-        weights = np.zeros(q.shape)
+        if values.dtype.kind != "f":
+            remedy = "Return the next values as floats, or one-hot weights [B, A] for actions."
+            raise member.fault("integers, which look like actions", remedy)
+        if self.is_blind_to_masks and not mask.all():
+            remedy = "This env forbids some actions: take mask, and leave those out."
+            raise member.fault("values without looking at mask", remedy)
+
+    def _weights_for(self, values: np.ndarray, q: np.ndarray, mask: np.ndarray) -> np.ndarray:
+        member, weights = self.members[0], np.zeros(q.shape)
         if not _weigh_extremes(values.astype(float), q.astype(float), mask, weights):
             what = "a value other than 0 where every Q-value is 0, which no weights on them give"
             raise member.fault(what, "Add value.initial=0.01.")
@@ -113,14 +132,19 @@ class OwnExploration(Exploration):
                 if not chance[s].any(axis=1).all():
                     remedy = f"Return indices from 0 to {q.shape[2] - 1}."
                     raise member.fault(f"the actions {answer}", remedy)
-        _check(self.members[0], chance, q, mask, are_chances=True)
+        _check(self.members[0], chance, q, mask, are_chances=True, sum_to_one=True)
         return chance
 
 
 def _check(
-    member: Member, weights: np.ndarray, q: np.ndarray, mask: np.ndarray, are_chances: bool
+    member: Member,
+    weights: np.ndarray,
+    q: np.ndarray,
+    mask: np.ndarray,
+    are_chances: bool,
+    sum_to_one: bool,
 ) -> None:
-    if verdict := _tidy(weights, q, mask, are_chances):
+    if verdict := _tidy(weights, q, mask, are_chances, sum_to_one):
         raise member.fault(*_COMPLAINTS[verdict])
 
 
@@ -164,7 +188,9 @@ def _never_empty(mask: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _tidy(weights: np.ndarray, q: np.ndarray, mask: np.ndarray, are_chances: bool) -> int:
+def _tidy(
+    weights: np.ndarray, q: np.ndarray, mask: np.ndarray, are_chances: bool, sum_to_one: bool
+) -> int:
     """Zero the illegal actions' weights. Rows whose values have diverged are not judged."""
     for s in range(q.shape[0]):
         for b in range(q.shape[1]):
@@ -180,8 +206,8 @@ def _tidy(weights: np.ndarray, q: np.ndarray, mask: np.ndarray, are_chances: boo
                 elif are_chances and weight < 0.0:
                     verdict = _NOT_CHANCES
                 weights[s, b, a] = weight if mask[s, b, a] else 0.0
-            if are_chances and verdict == _FINE and abs(total - 1.0) > 1e-4:
-                verdict = _NOT_CHANCES
+            if sum_to_one and verdict == _FINE and abs(total - 1.0) > 1e-4:
+                verdict = _NOT_CHANCES if are_chances else _NOT_WEIGHTS
             if judged and verdict != _FINE:
                 return verdict
     return _FINE

@@ -8,8 +8,10 @@ import subprocess
 import sys
 from contextlib import closing
 
+import gymnasium
 import numpy as np
 import pytest
+from gymnasium.spaces import Discrete, MultiDiscrete
 
 from rlx import UsageError
 from rlx.envs import gym_envs
@@ -73,6 +75,24 @@ def test_max_steps_replaces_a_limit_that_the_factory_set(limit, expected):
 def test_a_bad_env_is_explained(overrides, message):
     with pytest.raises(UsageError, match=message):
         build(*overrides)
+
+
+def test_an_env_may_change_its_action_in_place(train):
+    received = set()
+
+    class Centred(gymnasium.Env):
+        observation_space, action_space = Discrete(1), MultiDiscrete([3])
+
+        def reset(self, seed=None, options=None):
+            return 0, {}
+
+        def step(self, action):
+            action -= 1
+            received.add(action.item())
+            return 0, 0.0, True, False, {}
+
+    train(*SHORT, "workers=1", env=Centred)
+    assert received == {-1, 0, 1}
 
 
 def test_a_module_that_another_hides_is_named(tmp_path, monkeypatch):

@@ -9,7 +9,8 @@ import pytest
 import torch
 
 from rlx import UsageError
-from rlx.lifting.attributes import restore, save
+from rlx.lifting.attributes import Attributes
+from rlx.training.state_file import read_state, write_state
 
 Visit = namedtuple("Visit", "state count")
 Phase = enum.Enum("Phase", "EARLY LATE")
@@ -59,26 +60,24 @@ class Hoarder:
         return repr([sorted(shown.items()), dict(self.by_state), self.layer.weight.item()])
 
 
-def leaves(node):
-    if not isinstance(node, dict | list):
-        return [node]
-    assert isinstance(node, list) or all(isinstance(key, str) for key in node)
-    return [x for item in (node.values() if isinstance(node, dict) else node) for x in leaves(item)]
+def resumed(kind, folder, calls=5):
+    """One that has been called, and a new one that is restored from its checkpoint."""
+    original, fresh = (Attributes(kind(), "part") for _ in range(2))
+    for _ in range(calls):
+        original.part()
+    write_state(folder / "state.zip", original.save())
+    fresh.restore(read_state(folder / "state.zip", fresh.save()))
+    return original.part, fresh.part
 
 
-def test_whatever_a_part_keeps_is_saved_as_plain_data_and_comes_back():
-    original, fresh = Hoarder(), Hoarder()
-    for _ in range(5):
-        original()
-    saved = copy.deepcopy(save(original, "part"))
-    plain = (np.ndarray, torch.Tensor, bool, int, float, str, bytes, type(None))
-    assert {type(leaf) for leaf in leaves(saved)} <= set(plain)
-    assert restore(saved, fresh) is fresh is fresh.owner
+def test_whatever_a_part_keeps_is_saved_as_plain_data_and_comes_back(tmp_path):
+    original, fresh = resumed(Hoarder, tmp_path)
+    assert fresh.owner is fresh
     assert not hasattr(fresh, "until_first_call")
     assert [fresh() for _ in range(5)] == [original() for _ in range(5)]
 
 
-def test_what_cannot_be_saved_is_named_unless_the_class_saves_itself():
+def test_what_cannot_be_saved_is_named_unless_the_class_saves_itself(tmp_path):
     class Reader:
         def __init__(self):
             self.lines = [iter("abc")]
@@ -90,6 +89,93 @@ def test_what_cannot_be_saved_is_named_unless_the_class_saves_itself():
         def load_state_dict(self, state):
             self.at = state["at"]
 
-    with pytest.raises(UsageError, match=r"Reader.lines\[...\] is a str_ascii_iterator"):
-        save(Reader(), "Reader")
-    assert restore(save(Careful(), "Careful"), Careful()).at == 2
+    with pytest.raises(UsageError, match=r"Reader.lines\[0\] is a str_ascii_iterator"):
+        Attributes(Reader(), "Reader")
+    assert resumed(Careful, tmp_path, calls=0)[1].at == 2
+
+
+PRIOR = np.ones(2)
+
+
+class StartsAsOne:
+    def __init__(self):
+        self.fast = self.slow = np.zeros(2**18)  # so large that a checkpoint is read in place
+
+    def __call__(self):
+        self.fast, self.slow = self.fast + 1, self.slow + 0.1
+        return self.fast[0], self.slow[0]
+
+
+class StartsFromAConstant:
+    def __init__(self):
+        self.belief = PRIOR
+
+    def __call__(self):
+        self.belief = self.belief / 2 + PRIOR
+        return self.belief.tolist(), PRIOR.tolist() == [1, 1] or pytest.fail("PRIOR has changed")
+
+
+class TakesTurns:
+    def __init__(self):
+        self.tables, self.rows, self.turn = [np.zeros(1), np.zeros(1)], np.zeros((2, 3)), 0
+        self.table, self.row = self.tables[0], self.rows[0]
+
+    def __call__(self):
+        self.table += self.turn
+        self.row += self.turn
+        self.turn += 1
+        self.table, self.row = self.tables[self.turn % 2], self.rows[self.turn % 2]
+        return repr((self.tables, self.rows))
+
+
+class ChangesPhase:
+    def __init__(self):
+        self.calls, self.phase, self.pick = 0, self.warm_up, resumed
+
+    def warm_up(self):
+        if self.calls == 3:
+            self.phase, self.pick = self.settle, copy.copy
+        return "warm"
+
+    def settle(self):
+        return "settled"
+
+    def __call__(self):
+        self.calls += 1
+        return self.phase(), self.pick.__name__
+
+
+class GrowsATree:
+    def __init__(self):
+        self.root = self.leaf = Node(0.0, [])
+
+    def __call__(self):
+        self.leaf.children.append(child := Node(self.leaf.total + 1, [self.leaf]))
+        self.leaf = child
+        return repr(self.root), child.children[0].total
+
+
+class Counts(torch.nn.Module):
+    seen = 0
+
+    def forward(self):
+        self.seen += 1
+        return self.seen, self.training
+
+
+class KeepsItInALayer(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.counter = Counts()
+
+    def forward(self):
+        return self.counter(), self.counter.eval().training
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [StartsAsOne, StartsFromAConstant, TakesTurns, ChangesPhase, GrowsATree, KeepsItInALayer],
+)
+def test_a_part_that_rebinds_or_shares_its_objects_carries_on_exactly(kind, tmp_path):
+    original, fresh = resumed(kind, tmp_path)
+    assert [fresh() for _ in range(5)] == [original() for _ in range(5)]

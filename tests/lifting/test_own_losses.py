@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import torch
 
 from rlx import UsageError
 from rlx.training.trainer import Trainer
@@ -48,6 +49,12 @@ def test_a_losss_own_parameters_learn_and_its_metric_is_logged(train):
     assert misses[-1] < misses[0] / 2
 
 
+class LayersInAList(torch.nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.heads = [torch.nn.Linear(1, 1)]
+
+
 @pytest.mark.parametrize(
     ("loss", "overrides", "message"),
     [
@@ -57,6 +64,8 @@ def test_a_losss_own_parameters_learn_and_its_metric_is_logged(train):
         (own_parts.q_learning_loss, "value.noisy=true", "takes a torch network"),
         (own_parts.q_learning_loss, "target=double", "target would have no effect"),
         (lambda q, target: (q - target).mean(), "", "one loss for each row"),
+        (lambda q, network: q.mean(), "", "one loss for each row"),
+        (LayersInAList, "", r"no optimizer would step LayersInAList.heads\[0\]"),
         (lambda q, target: (q - target[:, None]) ** 2, "", r"shape \(32, 32\)"),
         (lambda q, target: (q - target).detach(), "", "no loss with a gradient"),
         (lambda q: {"loss": q, "note": "hello"}, "", "a str as note"),
@@ -64,4 +73,4 @@ def test_a_losss_own_parameters_learn_and_its_metric_is_logged(train):
 )
 def test_a_loss_that_cannot_work_is_explained(train, loss, overrides, message):
     with pytest.raises(UsageError, match=message):
-        train("trainer.steps=1004", "trainer.eval_episodes=0", *overrides.split(), loss=loss)
+        train(*(SHORT if "agent=" in overrides else DQN), *overrides.split(), loss=loss)

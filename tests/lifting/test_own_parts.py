@@ -4,6 +4,7 @@ import pytest
 import rlx
 from rlx import UsageError
 from rlx.lifting.rules import OwnTarget
+from rlx.lifting.sampler import OwnReplay
 from rlx.rules.targets import NextState
 from rlx.training.group import Group
 from rlx.training.plan import Pause
@@ -101,6 +102,10 @@ BAD_PARTS = [
         r"shape \(\d+, 1\). Return shape \(\d+, 6\)",
     ),
     ("target", lambda q: np.full(q.shape, 1 / 6), "a weight on an illegal action"),
+    ("target", lambda q, mask: mask * np.exp(q) / np.exp(q).sum(), "weights whose sum is not 1"),
+    ("target", lambda q, mask: q * mask, "weights whose sum is not 1"),
+    ("target", lambda q, mask: (q * mask).argmax(axis=1), "look like actions"),
+    ("target", lambda q: q.max(axis=1), "without looking at mask"),
     ("target", lambda q: q * np.nan, "NaN or infinity"),
     ("features", lambda obs: np.random.random(obs.shape), "other features for the same"),
     ("target", lambda q: None, "returned a NoneType"),
@@ -126,6 +131,19 @@ def test_a_setting_reaches_the_part_and_a_misspelt_one_is_refused():
     assert build(*settings, "+target.noise=2").get("target").members[0].instance.noise == 2
     with pytest.raises(UsageError, match=r"target.nois is not an argument.*Did you mean noise"):
         build(*settings, "+target.nois=2")
+
+
+def test_seeds_do_not_share_a_setting_that_a_part_changes():
+    class Stages:
+        def __init__(self, rates, high):
+            high -= rates.pop()
+            self.left = len(rates), high[0]
+
+        def __call__(self, batch_size): ...
+
+    spaces = build("env=taxi").get("spaces")
+    members = OwnReplay([0, 1], spaces, Stages, 10, rates=[1, 2, 3]).members
+    assert [member.instance.left for member in members] == 2 * [(2, 496)]
 
 
 def test_a_yaml_file_that_a_built_in_one_shadows_is_refused(train, tmp_path):
