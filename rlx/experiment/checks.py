@@ -15,7 +15,8 @@ from rlx.experiment.hydra_settings import executor_name
 from rlx.experiment.jobs import Job
 from rlx.experiment.memory import memory_needed
 from rlx.experiment.parts import Parts, checked_arguments
-from rlx.experiment.user_code import ScriptCode, source_hashes
+from rlx.experiment.source_hashes import source_hashes
+from rlx.experiment.user_code import ScriptCode
 from rlx.interfaces import Agent, Task
 from rlx.mdp.paths import stranded
 from rlx.settings import Count
@@ -107,10 +108,10 @@ def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
     config["trainer"] = dataclasses.asdict(plan)
     choices = {group: option for group, option in job.choices.items() if group in used}
     job = dataclasses.replace(job, config=config, choices=choices)
-    sources = {"rlx": package_digest()} | source_hashes(config)
+    script_code = ScriptCode.named_in(config, job.import_paths)
+    sources = {"rlx": package_digest()} | source_hashes(config, script_code)
     if parts.files:
         sources["data"] = digest(dict.fromkeys(parts.files))
-    script_code = ScriptCode.named_in(config, job.import_paths)
     eval_cap = None if task.max_steps else plan.eval_max_steps
     size = 1 if parts.trains_alone else agent.value.group_size
     memory = memory_needed(agent, len(job.seeds), runs_here=executor_name(job) != "slurm")

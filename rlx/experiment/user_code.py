@@ -1,20 +1,18 @@
-"""The user's own code that a config names: its hashes, and how it reaches other processes."""
+"""The user's own code that a config names: how it reaches other processes."""
 
 import itertools
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import cloudpickle
 
 from rlx.errors import UsageError, suggest
+from rlx.importing import SCRIPT
 from rlx.overrides import override_key
-from rlx.tracking.provenance import digest
 from rlx.tracking.summary import flatten
 
-_SCRIPT = "__main__"
 # For each group that takes a user's class: the option for it, and the key that names it.
 _OWN_OPTIONS = {
     "env": ("custom", "factory"),
@@ -23,18 +21,6 @@ _OWN_OPTIONS = {
         ("target", "replay", "exploration", "features", "loss"), ("custom", "_target_")
     ),
 }
-
-
-def source_hashes(config: dict[str, Any]) -> dict[str, str]:
-    """Hashes of the modules that the config names, other than those of rlx and of libraries."""
-    names = sorted({module for module, _ in _named_objects(config)})
-    files = {name: getattr(sys.modules.get(name), "__file__", None) for name in names}
-    return {
-        name: digest([Path(file)])
-        for name, file in files.items()
-        if file and not name.startswith("rlx.") and "site-packages" not in Path(file).parts
-        if Path(file).is_file()  # a script on standard input calls itself <stdin>
-    }
 
 
 @dataclass(frozen=True)
@@ -50,11 +36,11 @@ class ScriptCode:
 
     @classmethod
     def named_in(cls, config: dict[str, Any], import_paths: tuple[str, ...]) -> "ScriptCode":
-        script = vars(sys.modules[_SCRIPT])
-        names = {name for module, name in _named_objects(config) if module == _SCRIPT}
+        script = vars(sys.modules[SCRIPT])
+        names = {name for module, name in named_objects(config) if module == SCRIPT}
         registry = getattr(sys.modules.get("gymnasium"), "registry", {})
         spec = registry.get(config["env"].get("id"))
-        if spec and str(spec.entry_point).startswith(f"{_SCRIPT}:"):
+        if spec and str(spec.entry_point).startswith(f"{SCRIPT}:"):
             spec = replace(spec, entry_point=script[spec.entry_point.partition(":")[2]])
         return cls(import_paths, {name: script[name] for name in names & set(script)}, spec)
 
@@ -87,9 +73,9 @@ def _name_of(given: Any) -> str:
     module, name = getattr(given, "__module__", ""), getattr(given, "__name__", "")
     if getattr(sys.modules.get(module), name, None) is given:
         return f"{module}:{name}"
-    script, stem = vars(sys.modules[_SCRIPT]), name if name.isidentifier() else "function"
+    script, stem = vars(sys.modules[SCRIPT]), name if name.isidentifier() else "function"
     names = (f"_rlx_{stem}_{number}" for number in itertools.count(1))
-    return f"{_SCRIPT}:{next(name for name in names if script.setdefault(name, given) is given)}"
+    return f"{SCRIPT}:{next(name for name in names if script.setdefault(name, given) is given)}"
 
 
 def allow_imports(paths: tuple[str, ...]) -> None:
@@ -99,7 +85,7 @@ def allow_imports(paths: tuple[str, ...]) -> None:
 def _install(import_paths: tuple[str, ...], pickled: bytes) -> ScriptCode:
     allow_imports(import_paths)
     objects, spec = cloudpickle.loads(pickled)
-    vars(sys.modules[_SCRIPT]).update(objects)
+    vars(sys.modules[SCRIPT]).update(objects)
     if spec:
         import gymnasium
 
@@ -107,7 +93,7 @@ def _install(import_paths: tuple[str, ...], pickled: bytes) -> ScriptCode:
     return ScriptCode(import_paths, objects, spec)
 
 
-def _named_objects(config: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def named_objects(config: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """The module and the name of each."""
     for key, value in flatten(config).items():
         if key == "env.id" and value:

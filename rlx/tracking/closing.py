@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from rlx.analysis.intervals import mean_interval, rounded, t_interval
+from rlx.importing import SCRIPT
 from rlx.interfaces import Arrays
 from rlx.pictures import PICTURES_FOLDER
 from rlx.tracking.data_lines import estimate_lines
@@ -54,7 +55,12 @@ class ClosingSummary(Listener):
             if played < self.episodes:
                 yield (
                     f"To save time, trainer.eval_share left a seed {played} of its {self.episodes} "
-                    "episodes. rlx eval plays more."
+                    "episodes. "
+                    + (
+                        "Set trainer.eval_episodes for more."
+                        if SCRIPT in summary.sources
+                        else "rlx eval plays more."
+                    )
                 )
         if summary.estimates:
             logged = summary.coverage[0]["logged_discounted_return"]
@@ -84,12 +90,18 @@ class ClosingSummary(Listener):
             )
 
     def _next_steps(self, summary: Summary) -> Iterator[str]:
+        trust = ", trust=True" * bool(self.flags)
+        in_python = f"in Python, rlx.load({str(self.directory)!r}{trust}).act(observation)"
+        if SCRIPT in summary.sources:  # no other process has that code
+            if summary.status == "interrupted":
+                yield f"in Python, rlx.resume({str(self.directory)!r}{trust})"
+            yield in_python
+            return
         flags = ["--config-dir", summary.config_dir] if summary.config_dir else []
         if summary.status == "interrupted":
             yield shlex.join(["rlx", "resume", str(self.directory), *self.flags])
         if summary.choices.get("env") == "none":
-            trust = ", trust=True" * bool(self.flags)
-            yield f"in Python, rlx.load({str(self.directory)!r}{trust}).act(observation)"
+            yield in_python
         else:
             yield shlex.join(["rlx", "eval", str(self.directory), *flags, *self.flags])
         if len(summary.seeds) == 1 and self.final:
