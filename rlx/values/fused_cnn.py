@@ -16,7 +16,6 @@ from torch import nn
 from rlx.interfaces import Approximator, Arrays
 from rlx.values.fused_kernels import clip_factor
 from rlx.values.fused_mlp import fused_adam_settings
-from rlx.values.networks import CNN
 from rlx.values.patch_kernels import HAS_BF16, adam
 from rlx.values.patch_layers import Convolution, Dense, NoisyDense, use_threads
 from rlx.values.products import LANES, aligned_zeros
@@ -116,7 +115,6 @@ class _Passes:
 
 
 class FusedCNN(TorchNetwork):
-    modules: list[CNN]  # type: ignore[assignment]
     stateful = ("moments", "adam_steps")
 
     def __init__(self, *arguments: Any) -> None:

@@ -12,11 +12,10 @@ import numpy as np
 from llvmlite import binding, ir
 from numba import prange, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from rlx.kernels import kernel, threaded_kernel
 from rlx.values.fused_kernels import adam_step
-from rlx.values.products import LANES, spread
+from rlx.values.products import LANES, generated, spread
 
 _FEATURES = binding.get_host_cpu_features()
 HAS_BF16 = bool(_FEATURES.get("avx512bf16"))
@@ -92,7 +91,7 @@ def _blocks(
                 _column_of_tiles(arrays, block, j, _TALL, 1)
 
 
-@intrinsic(prefer_literal=True)
+@generated(prefer_literal=True)
 def _column_of_tiles(_: Any, arrays: Any, block: Any, j: Any, height: Any, width: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         parts = zip(arrays, cgutils.unpack_tuple(builder, values[0]), strict=True)

@@ -11,7 +11,7 @@ from rlx.values import patch_kernels as kernels
 from rlx.values.products import LANES, aligned_zeros
 
 _ZERO, _NO_FLOOR = np.float32(0.0), np.float32(-np.inf)
-_ADD = np.zeros(0, np.float32)  # as a bias
+_NOTHING = np.zeros(0, np.float32)  # as a bias, it makes a product add to what is there
 _threads = 0
 
 
@@ -42,7 +42,7 @@ def _zeros(count: int) -> np.ndarray:
 def use_threads(count: int) -> None:
     """Remembered here, since asking Numba at every product would cost as much as a small one."""
     global _threads
-    if (count := min(count, numba.config.NUMBA_NUM_THREADS)) != _threads:
+    if (count := min(count, vars(numba.config)["NUMBA_NUM_THREADS"])) != _threads:
         numba.set_num_threads(count)
         _threads = count
 
@@ -76,7 +76,7 @@ class Dense:
             self._x, self._gates = x, y if relu else None
         return y
 
-    def backward(self, slopes: np.ndarray, to_inputs: bool = True) -> np.ndarray | None:
+    def backward(self, slopes: np.ndarray, to_inputs: bool = True) -> np.ndarray:
         """Write the parameters' gradients, and return the inputs'. It changes `slopes`."""
         if self._gates is not None:
             kernels.close_gates(slopes, self._gates)
@@ -85,7 +85,7 @@ class Dense:
         _multiply(ones, by_pixel, self.bias_gradient)
         return self._pass_back(slopes, to_inputs)
 
-    def _pass_back(self, slopes: np.ndarray, to_inputs: bool) -> np.ndarray | None:
+    def _pass_back(self, slopes: np.ndarray, to_inputs: bool) -> np.ndarray:
         (count, width), x = slopes.shape, self._x
         if self.bf16:
             x = (x[:count].astype(np.uint32) << 16).view(np.float32)
@@ -147,7 +147,7 @@ class Convolution(Dense):
         self._set_patches(places.size, corners.ravel(), places[:size, :size].ravel())
         self._vectors = self.patch[::LANES].copy()
 
-    def _pass_back(self, slopes: np.ndarray, to_inputs: bool) -> np.ndarray | None:
+    def _pass_back(self, slopes: np.ndarray, to_inputs: bool) -> np.ndarray:
         count, filters, rows = len(slopes), len(self.bias), self._rows(len(slopes))
         if self.bf16:
             slopes = self._converted("slopes", slopes)
@@ -157,18 +157,18 @@ class Convolution(Dense):
             left, right = (self._x, self.patch, rows), slopes
         _multiply(left, right.reshape(-1, filters), self.weight_gradient)
         if not to_inputs:
-            return None
+            return _NOTHING
 
         weight = (
             self._converted("weight", self.weight).view(np.uint32) if self.bf16 else self.weight
         )
-        turned = self._buffer("turned", *weight.shape[::-1], weight.dtype)
+        turned = self._buffer("turned", weight.shape[1], len(weight), weight.dtype)
         turned[:] = weight.T
         out = self._buffer("inputs", count, self.size)
         out[:] = 0.0
-        left = slopes.ravel(), _steps(len(rows), filters), _steps(len(turned), 1 + self.bf16)
-        onto_patches = out.ravel(), rows, self._vectors, len(self.corners)
-        kernels.product(*left, turned, _ADD, _NO_FLOOR, *onto_patches, _threads)
+        pixels, terms = _steps(len(rows), filters), _steps(len(turned), 1 + self.bf16)
+        onto_patches = out.ravel(), rows, self._vectors, len(self.corners), _threads
+        kernels.product(slopes.ravel(), pixels, terms, turned, _NOTHING, _NO_FLOOR, *onto_patches)
         return out
 
     def _by_pairs(self, name: str, samples: np.ndarray) -> np.ndarray:

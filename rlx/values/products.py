@@ -14,7 +14,7 @@ from numba.extending import intrinsic
 
 from rlx.kernels import kernel
 
-_intrinsic: Any = intrinsic  # its stubs count the typing context as an argument
+generated: Any = intrinsic  # its stubs count the typing context as an argument
 
 LANES = 16  # every row that these kernels read or write as vectors is a multiple of this long
 # A tile of sums must fit in the registers, of which AVX-512 has four times as much.
@@ -103,7 +103,7 @@ def spread(builder: Any, single: Any, lanes: int) -> Any:
     return _shuffle(builder, single, single, [0] * lanes)
 
 
-@_intrinsic(prefer_literal=True)
+@generated(prefer_literal=True)
 def _column_of_tiles(_: Any, terms: Any, j: Any, rows: Any, lanes: Any) -> Any:
     """`lanes` columns of `multiply` from column j, summed in registers `rows` rows at a time."""
 
@@ -141,7 +141,7 @@ def _tile(builder: Any, terms: list[Any], i: Any, j: Any, height: int, width: in
         out.store(row, i, j, below)
 
 
-@_intrinsic
+@generated
 def _transpose_block(_: Any, matrix: Any, out: Any, i: Any, j: Any) -> Any:
     """Interleaving the upper rows with the lower, log2(LANES) times, transposes a square."""
     half = LANES // 2
