@@ -54,7 +54,7 @@ def product(
 
 
 @kernel
-def _share(count: int, grain: int, part: int, parts: int) -> tuple[int, int]:
+def _share(count: int, grain: int, part: Any, parts: int) -> tuple[int, int]:
     size = -(-count // (grain * parts)) * grain
     return min(part * size, count), min((part + 1) * size, count)
 
