@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import fields
+from functools import partial
 from importlib.util import find_spec
 from typing import Any, Literal
 
@@ -12,7 +13,9 @@ from rlx.fitting.fit import Regressor
 from rlx.fitting.forest import Forest
 from rlx.fitting.model_file import check_storable, dump_models, load_models
 from rlx.fitting.per_seed import per_seed
+from rlx.fitting.pooled import Pooled
 from rlx.interfaces import Arrays, QFunction
+from rlx.settings import Count
 from rlx.spaces import Spaces
 from rlx.streams import stream_seed
 from rlx.values.inputs import NetworkInputs
@@ -28,6 +31,7 @@ def estimator(
     spaces: Spaces,
     model: Callable[..., Any],
     actions: Actions = "models",
+    pool: Count = 1,
     **options: Any,
 ) -> QFunction:
     """The regressor `model(**options)`: one for each action, or one with the action as an input."""
@@ -44,40 +48,45 @@ def estimator(
             f"value: cannot use {model.__name__}: {str(error).rstrip('.')}.\n"
             "With value=sklearn, name a regressor in value._target_ and add +value.NAME=..."
         ) from None
-    return per_seed([Estimator(seed, spaces, template, actions) for seed in seeds])
+    if pool > 1 and not Forest.can_hold(template):
+        raise UsageError(f"value.pool joins forests, and {model.__name__} is none. Set it to 1.")
+    make = partial(Estimator, spaces=spaces, model=template, actions=actions)
+    return per_seed([Pooled(make(s), make(s), pool) if pool > 1 else make(s) for s in seeds])
 
 
 def extra_trees(
-    seeds: Sequence[int], spaces: Spaces, actions: Actions = "models", **options: Any
+    seeds: Sequence[int],
+    spaces: Spaces,
+    actions: Actions = "models",
+    pool: Count = 1,
+    **options: Any,
 ) -> QFunction:
     try:
         from sklearn.ensemble import ExtraTreesRegressor
     except ImportError:
         raise missing_extra("value=trees", "sklearn") from None
-    return estimator(seeds, spaces, ExtraTreesRegressor, actions, **options)
+    return estimator(seeds, spaces, ExtraTreesRegressor, actions, pool, **options)
 
 
 class Estimator(Regressor):
     """Discrete columns, and the action when it is an input, are one-hot."""
 
+    stateful = ("targets_finite", "fits")
     group_size = 1
 
     def __init__(self, seed: int, spaces: Spaces, model: Any, actions: Actions) -> None:
-        import sklearn.base
-
-        self.template = sklearn.base.clone(model)
-        unseeded = [
+        self.template, self.seed, self.fits = model, seed, 0
+        self.unseeded = [
             name
             for name, setting in model.get_params().items()
             if name.endswith("random_state") and setting is None
         ]
-        self.template.set_params(**dict.fromkeys(unseeded, stream_seed(seed, "regressor") % 2**32))
         self.inputs, self.n_actions = NetworkInputs(1, spaces, "none"), spaces.n_actions
         self.one_model, self.is_forest = actions == "input", Forest.can_hold(model)
         if not (self.is_forest or find_spec("skops")):
             raise missing_extra(f"Storing a {type(model).__name__}", "sklearn")
         self.targets_finite = True
-        self._hold({})
+        self.hold({})
 
     def fit(self, obs: np.ndarray, action: np.ndarray, target: np.ndarray) -> None:
         self.targets_finite = bool((np.abs(target) < np.finfo(np.float32).max).all())
@@ -85,12 +94,12 @@ class Estimator(Regressor):
             return
         x = self.inputs(obs[None])[0]
         is_first = not self.models
-        self._hold({})  # frees the old models first
+        self.hold({})  # frees the old models first
         if self.one_model:
-            self._hold({0: self._fitted(self._with_action(x, action), target)})
+            self.hold({0: self._fitted(self._with_action(x, action), target)})
         else:
             taken = {a: action == a for a in np.flatnonzero(np.bincount(action)).tolist()}
-            self._hold({a: self._fitted(x[rows], target[rows]) for a, rows in taken.items()})
+            self.hold({a: self._fitted(x[rows], target[rows]) for a, rows in taken.items()})
         if is_first and not self.is_forest:
             check_storable(next(iter(self.models.values())))
 
@@ -110,38 +119,46 @@ class Estimator(Regressor):
             return {_SKOPS: dump_models(self.models)}
         return {
             f"trees.{key}.{name}": array
-            for key in self.models
-            for name, array in vars(self._forest(key)).items()
+            for key, forest in self.forests().items()
+            for name, array in vars(forest).items()
         }
 
     def load_policy_arrays(self, s: int, arrays: Arrays) -> None:
         if _SKOPS in arrays:
-            self._hold(load_models(arrays[_SKOPS], self.template))
+            self.hold(load_models(arrays[_SKOPS], self.template))
             return
-        width, forests = self.inputs.size + self.one_model * self.n_actions, {}
-        for key in range(self.n_actions):
-            if f"trees.{key}.roots" in arrays:
-                stored = (arrays[f"trees.{key}.{field.name}"] for field in fields(Forest))
-                forests[key] = Forest(*stored).checked(width)
-        self._hold(forests)
-        self._forests.update(forests)
+        names = [field.name for field in fields(Forest)]
+        keys = [key for key in range(self.n_actions) if f"trees.{key}.roots" in arrays]
+        stored = {key: {name: arrays[f"trees.{key}.{name}"] for name in names} for key in keys}
+        self.hold({key: self.forest_from(stored[key]) for key in keys})
+
+    def forests(self) -> dict[int, Forest]:
+        return {key: self._forest(key) for key in self.models}
+
+    def forest_from(self, arrays: Arrays) -> Forest:
+        return Forest(**arrays).checked(self.inputs.size + self.one_model * self.n_actions)
 
     def state_dict(self) -> dict[str, Any]:
-        return self.policy_arrays(0) | {"targets_finite": np.array(self.targets_finite)}
+        return self.policy_arrays(0) | super().state_dict()
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self.load_policy_arrays(0, dict(state))
-        self.targets_finite = bool(state["targets_finite"])
+        super().load_state_dict(state)
 
-    def _hold(self, models: dict[int, Any]) -> None:
+    def hold(self, models: dict[int, Any]) -> None:
         self.models = models
-        self._forests: dict[int, Forest] = {}
+        self._forests = {key: model for key, model in models.items() if isinstance(model, Forest)}
 
     def _fitted(self, x: np.ndarray, target: np.ndarray) -> Any:
         import sklearn.base
 
+        # Fresh randomness in each fit lets the iterations average out a small forest's errors.
+        self.fits += 1
+        seeds = dict.fromkeys(
+            self.unseeded, stream_seed(self.seed, f"regressor/{self.fits}") % 2**32
+        )
         try:
-            return sklearn.base.clone(self.template).fit(x, target)
+            return sklearn.base.clone(self.template).set_params(**seeds).fit(x, target)
         except ValueError as error:
             raise _unfit(self.template, len(x), error) from None
 

@@ -18,6 +18,10 @@ class Regressor(QFunction):
     def fit(self, obs: np.ndarray, action: np.ndarray, target: np.ndarray) -> None:
         """Fit Q(obs [N, D], action [N]) to target [N]."""
 
+    def newest(self) -> QFunction:
+        """The values of the last fit, from which the next targets come."""
+        return self
+
     def expect(self, lowest: float, highest: float) -> None:
         """Hear the range of the returns that the rows allow."""
 
@@ -46,11 +50,10 @@ class Fit(Stateful, ABC):
 class Regression(Fit):
     """Fitted Q-iteration (Ernst, Geurts & Wehenkel 2005): regress on the one-step targets."""
 
-    value: Regressor
-
     def __init__(self, value: Regressor, rows: Transitions, gamma: float) -> None:
         value.expect(*rows.return_range(gamma))
-        super().__init__(value, rows, gamma)
+        super().__init__(value.newest(), rows, gamma)
+        self.regressor = value
 
     def learn(self, weights: np.ndarray, q_next: np.ndarray) -> None:
-        self.value.fit(self.rows.obs, self.rows.action, self.targets(weights, q_next))
+        self.regressor.fit(self.rows.obs, self.rows.action, self.targets(weights, q_next))

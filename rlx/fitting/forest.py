@@ -1,5 +1,6 @@
 """An average of trees as plain arrays, which outlive scikit-learn's versions and act quickly."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,18 +32,23 @@ class Forest:
 
     @classmethod
     def of(cls, model: Any) -> "Forest":
-        trees = [member.tree_ for member in getattr(model, "estimators_", [model])]
-        roots = np.cumsum([0, *(tree.node_count for tree in trees[:-1])])
-        links = [
-            np.column_stack([tree.children_left + root, tree.children_right + root, tree.feature])
-            for tree, root in zip(trees, roots, strict=True)
-        ]
-        leaf = np.concatenate([tree.children_left < 0 for tree in trees])
-        thresholds = np.concatenate([tree.threshold for tree in trees])
-        values = np.concatenate([tree.value[:, 0, 0] for tree in trees])
-        joined = np.concatenate(links, dtype=np.int32)
-        joined[leaf] = -1
-        return cls(roots, joined, np.where(leaf, values, thresholds))
+        trees = []
+        for tree in (member.tree_ for member in getattr(model, "estimators_", [model])):
+            leaf = tree.children_left < 0
+            links = np.column_stack([tree.children_left, tree.children_right, tree.feature])
+            links[leaf] = -1
+            numbers = np.where(leaf, tree.value[:, 0, 0], tree.threshold)
+            trees.append(cls(np.zeros(1, np.int64), links.astype(np.int32), numbers))
+        return cls.joined(trees)
+
+    @classmethod
+    def joined(cls, forests: Sequence["Forest"]) -> "Forest":
+        sizes = [len(forest.numbers) for forest in forests]
+        starts = np.cumsum(sizes) - sizes
+        links = np.concatenate([forest.links for forest in forests])
+        links[:, :2] += (np.repeat(starts, sizes) * (links[:, 0] >= 0))[:, None]
+        roots = np.concatenate([f.roots + start for f, start in zip(forests, starts, strict=True)])
+        return cls(roots, links, np.concatenate([forest.numbers for forest in forests]))
 
     def checked(self, n_columns: int) -> "Forest":
         """The kernel trusts its indices, so those from a file must all lead on to a leaf."""

@@ -119,7 +119,7 @@ def test_a_seeds_result_is_the_same_alone_and_in_company(train, agent):
         "agent=lspi features=tile features.tiles=3 target=double",
         "agent=lspi features=polynomial agent.fit_every=50",
         "agent=lspi features=polynomial traces=accumulating",
-        "agent=fqi value.n_estimators=2 agent.fit_every=70",
+        "agent=fqi value.n_estimators=2 agent.fit_every=70 value.pool=3",
         "agent=fqi value=sklearn value._target_=sklearn.linear_model.Ridge",
         "agent=nfq value.epochs=5 value.reinitialise=true agent.fit_every=episode target=double",
     ],

@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from rlx.errors import UsageError
-from rlx.fitting.estimator import Estimator
+from rlx.fitting.estimator import Estimator, extra_trees
 from rlx.fitting.model_file import dump_models
 from rlx.fitting.sigmoid_net import sigmoid_net
 from rlx.spaces import Field, Spaces
@@ -48,6 +48,17 @@ def test_a_stored_regressor_predicts_as_scikit_learn_does(model):
     for a in range(2):
         expected = model.fit(OBS[a == ACTION], TARGET[a == ACTION]).predict(OBS)
         np.testing.assert_array_equal(loaded.predict(OBS[None])[0, :, a], expected)
+
+
+def test_a_pooled_policy_averages_the_last_fits_and_the_targets_do_not():
+    value, loaded = (extra_trees([0], SPACES, pool=2, n_estimators=2) for _ in range(2))
+    fits = []
+    for scale in (1, 2, 5):
+        value.fit(OBS, ACTION, scale * TARGET)
+        fits.append(value.newest().predict(OBS[None])[0])
+    np.testing.assert_allclose(fits[2][np.arange(300), ACTION], 5 * TARGET)
+    loaded.load_policy_arrays(0, value.policy_arrays(0))
+    np.testing.assert_allclose(loaded.predict(OBS[None])[0], (fits[1] + fits[2]) / 2)
 
 
 def test_the_action_can_be_an_input_of_one_model():
