@@ -1,3 +1,6 @@
 # @package _global_
 defaults:
   - fitted
+
+tuned:
+  iterations: 40

@@ -15,6 +15,7 @@ from tests.support import assert_same_state, build, read_rows
 from tests.tables import data_path, save
 
 ONE_TREE = "agent=fqi value.n_estimators=1 value.min_samples_leaf=1"
+EXACT_NFQ = "agent=nfq value.weight_decay=0"
 QUIET = ["trainer.eval_episodes=0"]
 
 
@@ -43,7 +44,7 @@ def test_a_complete_table_of_a_finite_mdp_gives_value_iterations_values(train, t
         assert fitted.q_values(state) == pytest.approx(planned.q_values(state), abs=1e-7)
 
 
-@pytest.mark.parametrize("agent", ["agent=lspi", ONE_TREE, "agent=nfq", "agent=lspi target=double"])
+@pytest.mark.parametrize("agent", ["agent=lspi", ONE_TREE, EXACT_NFQ, "agent=lspi target=double"])
 @pytest.mark.parametrize(
     ("env", "obs", "q"),
     [
@@ -94,7 +95,7 @@ def test_hints_pin_the_value_of_their_region(train, tmp_path):
     path = save(tmp_path, "x,action,reward,next_x\n0,a,-1,5\n")
     hints = ["agent.hints.count=9", "agent.hints.low=[4]", "agent.hints.high=[6]"]
     settings = ["env=none", data_path(path), "agent.gamma=0.5", "agent.hints.value=8", *hints]
-    policy = rlx.load(train("agent=nfq", "trainer.iterations=5", *settings))
+    policy = rlx.load(train(*EXACT_NFQ.split(), "trainer.iterations=5", *settings))
     assert [policy.q_values([x])[0] for x in (0, 5)] == pytest.approx([3, 8], abs=0.1)
 
 
@@ -152,6 +153,7 @@ def test_a_restored_group_carries_on_identically(overrides, stop):
         ("agent=fqi value=sklearn value._target_=sklearn.svm.SVC", "not a regressor"),
         ("agent=nfq agent.hints.count=5", "need 4 numbers"),
         ("agent=nfq agent.ridge=1", "no effect"),
+        ("agent=dqn value=trees", "fitted"),
         ("agent=fqi env=none", "data.path"),
     ],
 )

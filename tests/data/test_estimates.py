@@ -20,7 +20,7 @@ def test_a_policy_that_the_log_never_follows_gets_its_true_value(action):
 
 def test_continuous_policies_are_told_apart():
     """Pushing left topples the pole in about 9.4 steps; following its fall keeps it up."""
-    task = build("agent=lspi", "env=cartpole").get("env")
+    task = build("env=cartpole").get("env")
     evaluation = FittedEvaluation(collect(task, 0, steps=10_000), task.spaces, 0.95)
     falling = evaluation.asked[:, 2] + 0.3 * evaluation.asked[:, 3]
     left, following = (np.column_stack([0 * falling, x]) for x in (0 * falling - 1, falling))

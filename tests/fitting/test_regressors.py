@@ -91,7 +91,8 @@ def test_damaged_trees_are_refused(column, index):
 
 
 def test_the_sigmoid_network_follows_torchs_rprop():
-    value = sigmoid_net([0], SPACES, hidden=[5, 4], epochs=12, reinitialise=False, bounds=(-5, 5))
+    settings = {"epochs": 12, "reinitialise": False, "bounds": (-5, 5), "weight_decay": 1e-4}
+    value = sigmoid_net([0], SPACES, hidden=[5, 4], **settings)
     start = value.policy_arrays(0)
     layers = [
         [
@@ -108,10 +109,12 @@ def test_the_sigmoid_network_follows_torchs_rprop():
             x = torch.sigmoid(x.float() @ weight.T + bias)
         return 10 * x[:, 0] - 5
 
-    optimizer = torch.optim.Rprop([tensor for layer in layers for tensor in layer], lr=0.1)
+    tensors = [tensor for layer in layers for tensor in layer]
+    optimizer = torch.optim.Rprop(tensors, lr=0.1)
     for _ in range(12):
         optimizer.zero_grad()
-        ((q(ACTION) - torch.tensor(TARGET)) ** 2).sum().backward()
+        error = (((q(ACTION) - torch.tensor(TARGET)) / 10) ** 2).mean()
+        (error + 1e-4 * sum((tensor**2).sum() for tensor in tensors)).backward()
         optimizer.step()
     value.fit(OBS, ACTION, TARGET)
     np.testing.assert_allclose(value.predict(OBS[None])[0, :, 1], q([1] * 300).detach(), atol=1e-3)

@@ -2,4 +2,4 @@
 steps: null
 episodes: 200
 iterations: 20
-sigmoid_net: {hidden: [5, 5], actions: number, reinitialise: true, bounds: returns, weight_decay: 5e-5}
+sigmoid_net: {hidden: [5, 5], actions: number, bounds: returns, weight_decay: 5e-5}

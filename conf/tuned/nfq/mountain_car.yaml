@@ -5,4 +5,4 @@ random_starts: true
 train_max_steps: 2
 iterations: 100
 gamma: 0.99
-sigmoid_net: {hidden: [8, 8], actions: number, first_step: 0.003, weight_decay: 1e-7}
+sigmoid_net: {hidden: [8, 8], actions: number, reinitialise: false, first_step: 0.003, weight_decay: 1e-7}
