@@ -12,6 +12,7 @@ from rlx.analysis.comparison import Best, Comparison
 from rlx.analysis.exhibits import exhibits
 from rlx.analysis.page import GENERATOR, render_page
 from rlx.errors import UsageError
+from rlx.tracking.files import replace_file
 
 _PAGE, _CSV, _LATEX, _FIGURES = "index.html", "results.csv", "results.tex", "figures"
 
@@ -46,8 +47,7 @@ def write_report(
     try:
         output.mkdir(parents=True, exist_ok=True)
         for name, text in files.items():
-            (output / name).unlink(missing_ok=True)  # in a stranger's folder it may be a link
-            (output / name).write_text(text, encoding="utf-8", newline="")
+            replace_file(output / name, text.encode())
         for stale in (output / _FIGURES).glob("rlx-*.p[nd][gf]"):
             stale.unlink()
         if figures:

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from rlx.errors import UsageError
+from rlx.experiment.checks import CheckedJob
 from rlx.experiment.job_process import Assignment, News, run_assignment
 from rlx.experiment.pool import Supervisor
 from rlx.experiment.running import Result, check_one_of_many, close_abandoned
@@ -34,6 +35,8 @@ _CANCELLED, _OUT_OF_TIME = "cancelled", "out of time"
 def run_on_cluster(supervisor: Supervisor, name: str, home: Path) -> None:
     """Submit every job and wait for them. After a signal, cancels and raises KeyboardInterrupt."""
     assignments = list(iter(supervisor.next_job, None))
+    if name == "slurm":
+        _check_memory(max((a.checked for a in assignments), key=lambda checked: checked.memory))
     executor = _executor(name, assignments[0], home)
     has_ended = _SlurmQueue().has_ended if name == "slurm" else lambda submitted: submitted.done()
     pending: dict[Assignment, Any] = {}
@@ -75,6 +78,16 @@ class _SlurmQueue:
                 self._last_seen |= dict.fromkeys(answer.stdout.split(), now)
         last_seen = self._last_seen.setdefault(submitted.job_id, now)
         return self._answered - last_seen > _SECONDS_FOR_FILES_TO_SHOW
+
+
+def _check_memory(checked: CheckedJob) -> None:
+    """Slurm would kill the job only hours in, when its replay has filled."""
+    granted = checked.job.launcher["mem_gb"]
+    if granted and checked.memory > granted * 2**30:
+        raise UsageError(
+            f"A job's replay and values would take {checked.memory / 2**30:,.1f} GiB. Raise "
+            f"hydra.launcher.mem_gb from {granted} to a few more than that."
+        )
 
 
 def _executor(name: str, assignment: Assignment, home: Path) -> Any:

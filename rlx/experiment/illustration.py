@@ -47,7 +47,7 @@ def draw_pictures(run: SavedRun, seed: int) -> list[Path]:
     if summary.choices["env"] == "none" or not (may_be_grid or spaces.n_columns == 2):
         return []
     task = run.task([seed])
-    if may_be_grid and task.layout is None:
+    if may_be_grid and not _has_map(task):
         return []
     value, _ = run.value([seed])
     # A seed that diverged is drawn too.
@@ -61,6 +61,11 @@ def draw_pictures(run: SavedRun, seed: int) -> list[Path]:
     for path, image in zip(paths, images.values(), strict=True):
         image.save(path, compress_level=3)
     return paths
+
+
+def _has_map(task: Task) -> bool:
+    """A wrapped grid has a layout, but no table."""
+    return task.layout is not None and task.model is not None
 
 
 def _grid_map(value: QFunction, task: Any, chances: np.ndarray | None = None) -> "GridMap":
@@ -136,7 +141,7 @@ def _greedy_steps(
 def record_video(run: SavedRun, seed: int, env: dict[str, Any]) -> Path:
     """Save one greedy episode in the env `env` as a GIF, cut at `MOST_VIDEO_STEPS`."""
     value, task = run.value_and_task([seed], env)
-    if task.layout is not None:
+    if _has_map(task):
         frames, rate = _grid_frames(value, task, seed), _GRID_FRAMES_PER_SECOND
     else:
         frames, rate = _rendered_frames(Policy(value, task.spaces, seed), task, env)

@@ -1,5 +1,7 @@
 """Refusing a job whose state would outgrow the memory, which zeroed arrays only show later."""
 
+import os
+
 import psutil
 
 from rlx.errors import UsageError
@@ -10,7 +12,9 @@ _COPIES_TO_SAVE = 2  # safetensors turns each array into bytes, and then joins t
 
 
 def total_memory() -> int:
-    return psutil.virtual_memory().total
+    """The machine's, or as much of it as Slurm has granted."""
+    granted = int(os.environ.get("SLURM_MEM_PER_NODE", 0)) * 2**20
+    return granted or psutil.virtual_memory().total
 
 
 def memory_needed(agent: Agent, n_seeds: int, runs_here: bool) -> int:

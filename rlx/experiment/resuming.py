@@ -132,6 +132,12 @@ def _checked(
     if not trust:
         refuse_untrusted(folder, outside_code(stored.config))
         refuse_links(folder)
+    for item in stored.varied:
+        if item.endswith(f"={WITHHELD}"):
+            raise UsageError(
+                f"{override_key(item)} is a credential that differs between the grid's jobs. "
+                f"Resume each with its own, beginning with {folder}."
+            )
     parts_folder = config_dir or stored.config_dir
     folders = [Path.cwd(), *([Path(parts_folder).resolve()] if parts_folder else [])]
     changed = set(map(override_key, changes))

@@ -166,19 +166,22 @@ def _restore(course: Course, checkpoint: Checkpoint, summary: Summary) -> None:
 
 @contextmanager
 def explaining_mishaps(directory: Path) -> Iterator[None]:
-    resume = shlex.join(["rlx", "resume", str(directory)])
     try:
         yield
     except BrokenExecutor:
-        raise UsageError(
-            f"A worker process died, perhaps short of memory. To continue: {resume}"
-        ) from None
+        cause = "A worker process died, perhaps short of memory."
+        raise UsageError(f"{cause} To continue: {_resume_command(directory)}") from None
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT):
             raise
-        began = any((directory / name).is_file() for name in (SUMMARY_FILE, GRID_FILE))
-        then = f"continue: {resume}" if began else "repeat the command."
+        grids = [home for home in (directory, *directory.parents) if (home / GRID_FILE).is_file()]
+        began = grids or [directory] * (directory / SUMMARY_FILE).is_file()
+        then = f"continue: {_resume_command(began[0])}" if began else "repeat the command."
         raise UsageError(f"The disk is full. Make room, and then {then}") from None
+
+
+def _resume_command(directory: Path) -> str:
+    return shlex.join(["rlx", "resume", str(directory)])
 
 
 def run_alone(checked: CheckedJob, directory: Path, quiet: bool) -> Result:

@@ -14,6 +14,7 @@ from rlx.experiment import memory
 from rlx.tracking import checkpoints
 from rlx.tracking.run_directory import RunDirectory
 from rlx.tracking.summary import Summary
+from rlx.training.group import Group
 from tests.resuming import assert_same_run, curves, cut_off
 from tests.support import read_rows
 from tests.sweeping import ROOT, process_environment
@@ -91,9 +92,24 @@ def test_a_disk_that_is_full_from_the_start_leaves_the_folder_free(monkeypatch, 
     assert not Path("out").exists()
 
 
-def test_a_diverged_seed_is_named_and_the_others_train_on(train, monkeypatch, capsys):
-    from rlx.training.group import Group
+def test_a_grid_goes_on_after_its_jobs_and_its_report_met_a_full_disk(train, monkeypatch, capsys):
+    work = Group.work
 
+    def fill_the_disk(self, pause, *deadline):
+        if pause.count == 150:
+            patch.setattr(os, "fsync", mock.Mock(side_effect=FULL))
+        return work(self, pause, *deadline)
+
+    with monkeypatch.context() as patch, pytest.raises(rlx.UsageError, match="No space left"):
+        patch.setattr(Group, "work", fill_the_disk)
+        train(*SHORT, "target=max,double", "workers=1", report=True)
+    printed = "".join(capsys.readouterr())
+    assert printed.count(f"continue: rlx resume {Path.cwd() / 'run0'}\n") == 3
+    assert not list(Path("run0/report").iterdir())
+    assert [run.summary.status for run in rlx.resume("run0", report=False)] == ["finished"] * 2
+
+
+def test_a_diverged_seed_is_named_and_the_others_train_on(train, monkeypatch, capsys):
     work = Group.work
 
     def spoil_seed_one(self, pause, *deadline):
@@ -126,6 +142,12 @@ def test_what_cannot_fit_in_memory_is_refused_at_the_start(train, monkeypatch, o
     with pytest.raises(rlx.UsageError, match=message):
         train("trainer.steps=1", "trainer.eval_episodes=0", *overrides.split())
     assert not list(Path().iterdir())
+
+
+def test_slurms_grant_counts_as_the_memory(train, monkeypatch):
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "1024")
+    with pytest.raises(rlx.UsageError, match=r"would take 1\.2 GB.*has 1\.1 GB"):
+        train("replay.capacity=20000000", "trainer.steps=1")
 
 
 def test_a_batch_job_near_its_time_limit_requeues_and_goes_on_in_its_directory(train, tmp_path):

@@ -110,6 +110,8 @@ def test_slurm_gets_one_array_with_the_launchers_settings(tmp_path, monkeypatch)
     settings = ["hydra.launcher.partition=nowhere", "hydra.launcher.cpus_per_task=3"]
     with pytest.raises(rlx.UsageError, match="Slurm refused"):
         run("-m", "hydra/launcher=slurm", "hydra.launcher.timeout_min=2")
+    with pytest.raises(rlx.UsageError, match=r"GiB\. Raise hydra\.launcher\.mem_gb from 1 "):
+        run("hydra/launcher=slurm", "hydra.launcher.mem_gb=1", "replay.capacity=50000000")
     assert "#SBATCH --signal=USR2@40\n" in Path("batch.sh").read_text()
     for _ in range(2):  # a refused grid leaves its folder free
         with pytest.raises(rlx.UsageError, match=r"Slurm refused.*invalid partition"):

@@ -95,6 +95,13 @@ def test_a_diverged_seed_is_drawn_and_other_envs_are_not(train, capsys):
         assert message in capsys.readouterr().err
 
 
+def test_a_wrapped_grid_has_no_map_and_is_filmed_by_gymnasium(train, capsys):
+    lake = ["env=gym", "env.id=FrozenLake-v1", "env.wrappers=[tests.resuming.Slow]"]
+    run = train("agent=q_learning", *lake, "env.max_steps=3", "trainer.steps=10")
+    assert "no pictures" not in capsys.readouterr().err
+    assert main(["eval", str(run.directory), "--video", "--episodes", "1", "--trust"]) == 0
+
+
 def test_a_grids_video_walks_the_shortest_path(train):
     run = train(*CLIFF)
     assert main(["eval", str(run.directory), "--video", "--episodes", "1"]) == 0

@@ -156,6 +156,16 @@ def test_an_episode_that_cannot_be_restored_is_a_truncation_and_no_score(train, 
     assert [int(row["step"]) for row in rows] == [50, 100, 150, 200, 270, 320, 370]
 
 
+def test_an_atari_run_keeps_what_it_has_learned_and_begins_a_new_game(train):
+    overrides = "env=atari value=cnn_efficient replay.capacity=40 agent.learning_starts=20"
+    overrides += " env.max_steps=25 trainer.steps=90 trainer.checkpoint_every=35 agent.batch_size=2"
+    overrides += " trainer.eval_episodes=0 device=cpu"
+    resumed = rlx.resume(broken(train, overrides, step=50), quiet=True)
+    assert [(r.steps, r.truncated) for r in resumed.summary.resumes] == [(35, [0])]
+    assert [int(row["step"]) for row in read_rows(resumed, "episodes")] == [25, 61, 86]
+    assert resumed.summary.updates == len(range(20, 91, 4))
+
+
 @pytest.mark.parametrize("name", ["run.zip", "seed-0.zip"])
 def test_a_damaged_checkpoint_gives_way_to_the_one_before(train, name, capsys):
     directory = broken(train, DQN)
@@ -215,6 +225,16 @@ def test_a_grids_extension_outlives_a_kill_and_a_report_names_jobs_that_never_st
     with cut_off(lambda progress: progress.step == 30):
         rlx.resume("run0", "trainer.steps=40", quiet=True, report=False)
     assert [run.summary.steps for run in rlx.resume("run0", quiet=True, report=False)] == [40] * 3
+
+
+def test_one_credential_is_not_given_to_jobs_that_each_had_their_own(train):
+    grid = "agent=q_learning env=custom env.factory=tests.resuming:Remote trainer.steps=5 workers=1"
+    grid += " env.kwargs.api_key=key-93aa41c6 env.kwargs.header=h trainer.eval_episodes=0"
+    train(*grid.split(), "env.kwargs.url='ws://me:pw@north','ws://me:pw@south'", quiet=True)
+    given = "trainer.steps=9 env.kwargs.api_key=key-93aa41c6 env.kwargs.url=ws://me:pw@south"
+    with pytest.raises(rlx.UsageError, match="differs between the grid's jobs"):
+        rlx.resume("run0", given, trust=True)
+    assert rlx.resume("run0/1", given, trust=True, quiet=True).summary.steps == 9
 
 
 def start(*arguments, **options):
