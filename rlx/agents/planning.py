@@ -73,8 +73,8 @@ class Planner(Agent):
         self.start_value[served] = (solver.model.start * solver.v).sum()
         if solver.within(residual, self.tolerance):
             self.converged[served], active[served] = 1, False
-        elif iteration == self.budget:
-            self.converged[served], active[served] = 0, False
+        else:  # it stays active even at the budget, which a resume may raise
+            self.converged[served] = 0 if iteration == self.budget else np.nan
 
     def _reason(self, s: int) -> str:
         if self.endless_from[s] < 0:
