@@ -1,30 +1,14 @@
-"""Pruning halves the steps of a shipped search, and finds as good a winner."""
+"""Whether pruning halves the steps of a shipped search, and finds as good a winner."""
 
 import dataclasses
 import tempfile
 from pathlib import Path
 
-from reproductions.finding import Finding
 from rlx.tuning.search import run_search
 from rlx.tuning.sweep_file import read_sweep
 
-SWEEP = Path(__file__).parents[2] / "sweeps" / "online.yaml"
+SWEEP = Path(__file__).parents[1] / "sweeps" / "online.yaml"
 FIRST_SEEDS = (5000, 6000)  # the file and the pruning rule were tuned on lower ones
-
-
-def findings(train):
-    for seed in FIRST_SEEDS:
-        pruned_steps, pruned = search(seed, prunes=True)
-        all_steps, unpruned = search(seed, prunes=False)
-        what, share = f"seed={seed}", pruned_steps / all_steps
-        steps = f"{share:.0%} ({pruned_steps:,} of {all_steps:,})"
-        yield Finding(f"{what}: steps with pruning", "needed: 50% or less", steps, share <= 0.5)
-        yield Finding(
-            f"{what}: winner's confirmed score",
-            f"needed: within the unpruned winner's {unpruned}",
-            str(pruned),
-            unpruned.low <= pruned.value <= unpruned.high,
-        )
 
 
 def search(seed, prunes):
@@ -37,3 +21,12 @@ def search(seed, prunes):
         sweep = sweep if prunes else dataclasses.replace(sweep, pruning=None)
         found = run_search(sweep, SWEEP.stem, quiet=True)
     return sum(trial.steps for trial in found.trials), found.finalists[0].score
+
+
+if __name__ == "__main__":
+    print("| `seed` | steps with pruning | pruned | unpruned |\n|---|---|---|---|")
+    for seed in FIRST_SEEDS:
+        (steps, pruned), (all_steps, unpruned) = search(seed, True), search(seed, False)
+        share = f"{steps / all_steps:.0%}" + " (missed)" * (2 * steps > all_steps)
+        score = str(pruned) + " (missed)" * (not unpruned.low <= pruned.value <= unpruned.high)
+        print(f"| {seed} | {share} | {score} | {unpruned} |", flush=True)
