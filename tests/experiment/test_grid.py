@@ -9,6 +9,11 @@ import pytest
 import rlx
 from rlx.cli import main
 from rlx.experiment import pool
+from rlx.experiment.checks import check_jobs
+from rlx.experiment.cluster import _OnNode
+from rlx.experiment.job_process import Assignment
+from rlx.experiment.jobs import compose_jobs
+from rlx.tracking.run_directory import RunDirectory
 from tests.support import read_rows
 from tests.sweeping import DIAL, ROOT, eventually, process_environment, summaries
 
@@ -99,6 +104,23 @@ def test_a_job_that_runs_out_of_time_on_a_cluster_is_requeued_and_goes_on():
     assert (result.summary.status, len(result.summary.resumes)) == ("finished", 1)
     whole = run("env.kwargs.noise=1", "seeds=2")
     assert read_rows(result, "episodes") == read_rows(whole, "episodes")
+
+
+def test_a_preempted_job_saves_and_leaves_no_result_since_slurm_runs_it_again(monkeypatch):
+    [checked] = check_jobs(compose_jobs([*DIAL, "hydra/launcher=slurm"]))
+    monkeypatch.setenv("SLURM_JOB_ID", "77")
+    monkeypatch.setattr(RunDirectory, "heartbeat", lambda *_: signal.raise_signal(signal.SIGTERM))
+    Path("job").mkdir()
+    with pytest.raises(SystemExit):
+        _OnNode()(Assignment(checked, Path("job")))
+    assert Path("job/checkpoints/1").is_dir()
+
+
+def test_a_resumed_grid_loads_no_pickle_that_was_in_its_folder():
+    run("-m", "hydra.sweep.dir=grid")
+    Path("grid/.submitit").mkdir()
+    rlx.resume("grid", "trainer.steps=30 hydra/launcher=submitit_local", trust=True, report=False)
+    assert [path.name[:8] for path in Path("grid/.submitit").iterdir()] == ["resumed-"]
 
 
 def test_slurm_gets_one_array_with_the_launchers_settings(tmp_path, monkeypatch):
