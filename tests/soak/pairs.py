@@ -16,6 +16,8 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from tqdm import tqdm
+
 import rlx
 from rlx.experiment.catalog import catalog
 from rlx.experiment.directories import claim
@@ -95,7 +97,7 @@ def main():
             trained.update(pairs_in([o for o in options if group_of(o) in used]))
         return bool(used)
 
-    for pair in pairs:
+    for pair in tqdm(pairs, mininterval=10):
         if frozenset(pair) in untried:
             options = list(pair)
             # Complete it with an agent and an env that are known to suit it, and preferably new.
