@@ -2,6 +2,7 @@
 
 import csv
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import gymnasium
@@ -12,15 +13,18 @@ from reproductions.finding import at_least
 
 ROWS, EPISODES = 10_000, 20
 COLUMNS, ACTIONS = ["position", "speed", "angle", "spin"], ["left", "right"]
+_UNSEEN = "random play never nears the ends of the track, so nothing in the data opposes a drift"
+CAUSES = {"lspi": _UNSEEN, "fqi": _UNSEEN}
 
 
-def findings(train, agents=("fqi", "lspi", "nfq"), datasets=5):
+def findings(train, agents=("nfq", "lspi", "fqi"), datasets=5):
     with tempfile.TemporaryDirectory() as folder:
         paths = [write_log(Path(folder, f"{seed}.csv"), seed) for seed in range(datasets)]
         for agent in agents:
             settings = f"agent={agent}", "env=none", "data.holdout=0"
             scores = [score(rlx.load(train(*settings, f"data.path='{path}'"))) for path in paths]
-            yield at_least(f"{agent}, mean of {datasets} tables", 400, np.mean(scores))
+            found = at_least(f"{agent}, mean of {datasets} tables", 400, np.mean(scores))
+            yield replace(found, cause=CAUSES.get(agent, ""))
 
 
 def write_log(path, seed):

@@ -7,6 +7,7 @@ from reproductions.finding import Finding
 from reproductions.records import by_iteration
 
 OPTIMAL = [0] * 10 + [1] * 10
+CAUSE = "rlx starts from the uniform policy; from always going left, the median is 6"
 
 
 def findings(train):
@@ -18,4 +19,4 @@ def findings(train):
         "left in 1-10, right in 11-20", "in its one run", ours, right.all(axis=1).mean() > 0.5
     )
     iterations = np.median(by_iteration(run, "value_change").count(axis=1))
-    yield Finding("median iterations", "about 8", f"{iterations:g}", 5 <= iterations <= 11)
+    yield Finding("median iterations", "about 8", f"{iterations:g}", 5 <= iterations <= 11, CAUSE)

@@ -1,4 +1,7 @@
-"""Riedmiller's (2005) pole. A run succeeds if its final policy lasts through every test episode."""
+"""Riedmiller's (2005) pole. A run succeeds if its final policy lasts through every test episode.
+
+The paper has no weight decay, and rlx does better than it with a little.
+"""
 
 from reproductions.finding import at_least
 from reproductions.records import evaluations, setting

@@ -117,7 +117,8 @@ def _distinct(columns: Sequence[tuple[Sheet, str]]) -> tuple[Any, ...]:
     for sheet, name in columns:
         for label in sheet.labels(name)[1]:
             labels.setdefault(label_key(label), label)
-    return tuple(sorted(labels.values(), key=lambda label: (isinstance(label, str), label)))
+    words = [labels[key] for key in sorted(labels) if isinstance(labels[key], str)]
+    return (*sorted(label for label in labels.values() if not isinstance(label, str)), *words)
 
 
 def _refuse_many(sheet: Sheet, name: str, labels: Sequence[Any], remedy: str) -> None:

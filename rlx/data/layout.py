@@ -135,7 +135,8 @@ def _in_order(
         repeated = np.insert(continues & (stride == 0), 0, False)
         remedy = "Remove the duplicate, or check data.episode and data.step."
         sheet.refuse(repeated, step_name, "comes twice in its episode", remedy)
-        if np.median(stride[continues]) == 1:  # a counter, so a longer stride is a missing row
+        # In a counter, unlike a column of times, a longer stride is a missing row.
+        if step.min() in (0, 1) and np.median(stride[continues]) == 1:
             continues &= stride == 1
     return sheet, episode, np.append(continues, False)
 

@@ -52,6 +52,14 @@ def test_no_transition_spans_a_missing_step(tmp_path):
     assert steps_of(read(save(tmp_path, text))[1]) == [(0, 0, 1), (1, 0, 2), (4, 0, 5)]
 
 
+def test_days_may_skip_and_a_labels_case_does_not_move_it(tmp_path):
+    rows = [
+        f"1,{45000 + t},{t},{action},0\n" for t, action in zip((0, 1, 2, 5), "aBaa", strict=True)
+    ]
+    spaces, batch = read(save(tmp_path, "episode,step,x,action,reward\n" + "".join(rows)))
+    assert steps_of(batch) == [(0, 0, 1), (1, 0, 2), (2, 0, 5)] and spaces.actions == ("a", "B")
+
+
 def test_long_ids_stay_apart_beside_a_blank_row(tmp_path):
     rows = [f"{2**62 + x // 2},{x},a,0" for x in range(4)]
     text = "\n".join(["episode,x,action,reward", *rows[:2], "", *rows[2:]])
