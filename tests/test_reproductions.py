@@ -9,7 +9,7 @@ from reproductions.studies import blind_cliffwalk, fitted_defaults, logged_cartp
 
 QUICK = {
     "baird": [],
-    "boyan_chain": ["seeds=2", "traces.lam=0.4"],
+    "boyan_chain": ["-m", "seeds=2", "traces.lam=0.4"],
     "cliff_walking": ["seeds=30"],
     "lspi_chain": ["seeds=8"],
     "lspi_pendulum": ["seeds=4", "trainer.eval_episodes=4"],
@@ -17,7 +17,7 @@ QUICK = {
     "mountain_car_sarsa": ["seeds=10", "optimizer.lr=0.1,0.5"],
     "mountain_car_lambda": ["seeds=10", "optimizer.lr=1.25"],
     "mountain_car_traces": ["seeds=10", "optimizer.lr=0.2,0.4,1.0"],
-    "nfq_pole": ["seeds=5", "trainer.episodes=100", "trainer.eval_episodes=4"],
+    "nfq_pole": ["-m", "seeds=5", "trainer.episodes=100", "trainer.eval_episodes=4"],
     "random_walk": ["seeds=50", "traces.lam=0.8", "optimizer.lr=0.3,0.4"],
 }
 
