@@ -2,6 +2,7 @@
 
 import os
 import random
+import sys
 import time
 
 import gymnasium
@@ -49,6 +50,7 @@ class Drift(gymnasium.Env):
             "np_random": self.np_random.random,
             "own": self.own.random,
             "globals": lambda: random.random() + np.random.normal(),
+            "torch": lambda: sys.modules["torch"].rand(()).item(),
             "spaces": lambda: self.observation_space.sample()[0],
             "unseeded": lambda: np.random.default_rng().random(),
             "memory": lambda: self.resets,

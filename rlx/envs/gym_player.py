@@ -5,6 +5,7 @@ Every env process imports this module, so it leaves out Numba, which is slow to 
 
 import copy
 import random
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from typing import Any, Protocol
@@ -32,6 +33,9 @@ class Player:
         self.env = make()
         keepers = (layer for layer in layers(self.env) if isinstance(layer, Scorekeeper))
         self.scorekeeper = next(keepers, None)
+        self.action_masks = None  # the method that sb3-contrib asks for
+        if self.env.has_wrapper_attr("action_masks"):
+            self.action_masks = self.env.get_wrapper_attr("action_masks")
 
     def reset(self, key: int) -> tuple[Any, Any]:
         """The observation and the action mask."""
@@ -41,7 +45,7 @@ class Player:
         first = self.env.reset(seed=key % 2**31)  # some envs take only 31 bits
         if not (isinstance(first, tuple) and len(first) == 2 and _is_info(first[1])):
             raise EnvFault("no info from reset()", GYMNASIUM_API)
-        return first[0], first[1].get("action_mask") if first[1] else None
+        return first[0], self._legal(first[1])
 
     def step(self, action: Any) -> tuple[Any, Any, Any, Any, Any, float | None]:
         """Also the reward, the two ends, and the bare env's reward if it has wrappers."""
@@ -55,15 +59,24 @@ class Player:
             raise EnvFault("four values from step()", GYMNASIUM_API) from None
         if not _is_info(info):
             raise EnvFault(f"the info {info!r}", "Make it a dict.")
-        legal = info.get("action_mask") if info else None
+        legal = self._legal(info)
         score = self.scorekeeper.take() if self.scorekeeper else None
         return observation, legal, reward, terminated, truncated, score
 
+    def _legal(self, info: Mapping[str, Any] | None) -> Any:
+        legal = info.get("action_mask") if info else None
+        if legal is not None or not callable(self.action_masks):
+            return legal
+        if not isinstance(self.env.action_space, gymnasium.spaces.Discrete):
+            remedy = 'Give info["action_mask"], with one flag for each combination of the parts.'
+            raise EnvFault("action_masks() for actions that are not Discrete", remedy)
+        return self.action_masks()
+
 
 class SeedingPlayer(Player):
-    """For a user's env, which may draw from `random`, `numpy.random` or its spaces.
+    """For a user's env, which may draw from `random`, `numpy.random`, torch or its spaces.
 
-    All three are set for each call. The envs that share a `key` are built from the same draws, so
+    All are set for each call. The envs that share a `key` are built from the same draws, so
     that one which lays out its world at random is the same in training and in evaluation.
     """
 
@@ -87,15 +100,19 @@ class SeedingPlayer(Player):
     def step(self, action: Any) -> tuple[Any, Any, Any, Any, Any, float | None]:
         # Seeding is three times as fast as saving and restoring the state.
         self._step_key += 1
-        random.seed(self._step_key)
-        _GLOBAL.set_bit_generator(self._numpy)
+        self._lend(self._step_key)
         return super().step(action)
 
     def _begin(self, key: int) -> None:
         self._step_key = key
+        self._lend(key)
+        np.random.seed(key % 2**32)
+
+    def _lend(self, key: int) -> None:
         random.seed(key)
         _GLOBAL.set_bit_generator(self._numpy)
-        np.random.seed(key % 2**32)
+        if torch := sys.modules.get("torch"):
+            torch.default_generator.manual_seed(key % 2**63)
 
 
 class Players(Protocol):
@@ -163,11 +180,15 @@ def layers(env: gymnasium.Env) -> Iterator[gymnasium.Env]:
 def keeping_global_randomness() -> Iterator[None]:
     """Give the caller back the global generators as they were."""
     state, generator = random.getstate(), _GLOBAL.get_bit_generator()
+    torch = sys.modules.get("torch")
+    torchs = torch.get_rng_state() if torch else None
     try:
         yield
     finally:
         random.setstate(state)
         _GLOBAL.set_bit_generator(generator)
+        if torch:
+            torch.set_rng_state(torchs)
 
 
 def _is_info(info: Any) -> bool:

@@ -22,6 +22,8 @@ def explain(
     groups, message = catalog(config_dir), str(error)
     if isinstance(error, MissingConfigException) and error.missing_cfg_file:
         group, _, option = error.missing_cfg_file.partition("/")
+        if group in groups and (remedy := _own_file_remedy(group, option, config_dir)):
+            return f"{group}={option}: there is no such option. {remedy}"
         if group in groups:
             return (
                 f"{group}={option}: there is no such option.{suggest(option, groups[group])}\n"
@@ -54,3 +56,14 @@ def _unknown_key(key: str, config: DictConfig, groups: list[str]) -> str:
         names = ", ".join(name for name in settings.get(group, {}) if name != "_target_") or "none"
         return f"{key} is not a setting of {group}={option}.{hint}\nIts settings: {names}."
     return f"{key} is not a setting.{hint}\nSee them all with `rlx --cfg job`."
+
+
+def _own_file_remedy(group: str, option: str, config_dir: Path | None) -> str | None:
+    """For a file of the user's that Hydra has not seen."""
+    for folder in [config_dir] if config_dir else [Path("conf"), Path()]:
+        path = folder / group / f"{option}.yaml"
+        if not config_dir and path.is_file():
+            return f"To use {path}, add --config-dir {folder}"
+        if (misnamed := path.with_suffix(".yml")).is_file():
+            return f"Rename {misnamed} to end in .yaml."
+    return None

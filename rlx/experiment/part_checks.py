@@ -145,6 +145,8 @@ def _group_of(part: Any, takes: set[str]) -> str:
             return group
     if takes & {"q", "mask"}:
         return "exploration" if "obs" in takes else "target"
+    if isinstance(part, type) and not any("__call__" in vars(cls) for cls in part.__mro__):
+        raise UsageError(f"{part.__name__} cannot be called. Give it a __call__.")
     if is_torch_module(part) and "out_features" in inspect.signature(part).parameters:
         return "value"
     if "obs" in takes:

@@ -37,7 +37,9 @@ def source_hashes(config: dict[str, Any], script: ScriptCode) -> dict[str, str]:
     definitions = _Definitions()
     definitions.add((sorted(script.objects.items()), entry_point))
     if script.objects or getattr(entry_point, "__module__", None) == SCRIPT:
-        definitions.add(getattr(script.env_spec, "kwargs", None))
+        definitions.add(
+            [getattr(script.env_spec, key, None) for key in ("kwargs", "max_episode_steps")]
+        )
         hashes[SCRIPT] = definitions.whole.hexdigest()[:16]
     waiting = [*names, *definitions.modules]
     while waiting:
@@ -125,9 +127,14 @@ class _Definitions:
         if isinstance(value, property):
             return value.fget, value.fset
         if isinstance(value, np.ndarray) and not value.dtype.hasobject:
-            return value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).digest()
+            return (
+                value.dtype.str,
+                value.shape,
+                hashlib.sha256(value.ravel().view(np.uint8).data).digest(),
+            )
         with suppress(Exception):
-            if hasattr(value, "__wrapped__"):  # a static, class, cached or compiled function
+            # A static, class, cached or compiled function. A proxy would claim any attribute.
+            if inspect.getattr_static(value, "__wrapped__", None) is not None:
                 return [value.__wrapped__]
             if "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor):
                 return [value.detach().cpu().double().numpy()]

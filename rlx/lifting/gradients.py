@@ -40,13 +40,13 @@ class _InFloat64(TorchFunctionMode):
         return func(*(args if changes_its_first else map(widened, args)), **kwargs or {})
 
 
-def _inputs(network: Any, spaces: Spaces, seed: int) -> torch.Tensor:
-    rows = sample_rows(spaces, np.random.default_rng(seed), _ROWS)
-    return network.tensors(rows[None])[0].cpu().double()
+def _inputs(network: Any, spaces: Spaces, seed: int, rows: int) -> torch.Tensor:
+    obs = sample_rows(spaces, np.random.default_rng(seed), rows)
+    return network.tensors(obs[None])[0].cpu().double()
 
 
 def _of_network(network: Any, spaces: Spaces) -> tuple[Callable[[], torch.Tensor], Tensors]:
-    module, x = network.modules[0].cpu().double().eval(), _inputs(network, spaces, 0)
+    module, x = network.modules[0].cpu().double().eval(), _inputs(network, spaces, 0, _ROWS)
     mixture = torch.randn(module(x).shape)
     return lambda: (module(x) * mixture).sum(), dict(module.named_parameters())
 
@@ -54,17 +54,19 @@ def _of_network(network: Any, spaces: Spaces) -> tuple[Callable[[], torch.Tensor
 def _of_loss(
     loss: OwnLoss, agent: Any, spaces: Spaces
 ) -> tuple[Callable[[], torch.Tensor], Tensors]:
-    member, (q, target, weight) = loss.members[0], torch.randn(3, _ROWS).double()
+    # As many rows as in training, since a loss may keep something for each.
+    rows = agent.batch.action.shape[1] if hasattr(agent, "batch") else _ROWS
+    member, (q, target, weight) = loss.members[0], torch.randn(3, rows).double()
     parameters, given = {"q": q.requires_grad_()}, {}
     if loss.needs_network:
         module = agent.network.modules[0].cpu().double().eval()
         batch = TorchBatch(
-            obs=_inputs(agent.network, spaces, 0),
-            action=torch.randint(spaces.n_actions, (_ROWS,)),
-            reward=torch.randn(_ROWS).double(),
-            discount=0.9 * (torch.rand(_ROWS) < 0.8).double(),
-            next_obs=_inputs(agent.network, spaces, 1),
-            next_mask=torch.ones(_ROWS, spaces.n_actions, dtype=torch.bool),
+            obs=_inputs(agent.network, spaces, 0, rows),
+            action=torch.randint(spaces.n_actions, (rows,)),
+            reward=torch.randn(rows).double(),
+            discount=0.9 * (torch.rand(rows) < 0.8).double(),
+            next_obs=_inputs(agent.network, spaces, 1, rows),
+            next_mask=torch.ones(rows, spaces.n_actions, dtype=torch.bool),
             weight=weight.abs(),
         )
         frozen = copy.deepcopy(module).requires_grad_(False)

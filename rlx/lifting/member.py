@@ -6,6 +6,7 @@ import random
 import sys
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,13 @@ def is_torch_module(part: Any) -> bool:
     """Of a class, or of an instance."""
     kind = part if inspect.isclass(part) else type(part)
     return "torch" in sys.modules and issubclass(kind, sys.modules["torch"].nn.Module)
+
+
+def _is_function(part: Any) -> bool:
+    part = inspect.unwrap(part)
+    if isinstance(part, partial):
+        return _is_function(part.func)
+    return inspect.isclass(part.__self__) if inspect.ismethod(part) else inspect.isroutine(part)
 
 
 def signature_of(function: Any) -> inspect.Signature:
@@ -125,6 +133,11 @@ class Member(Stateful):
         self.facts = {"rng": self.rng, **facts, **arrays}
         self.settings, self.instance = copy.deepcopy(settings), part
         self.is_class = inspect.isclass(part)
+        if not (self.is_class or _is_function(part) or group == "features"):
+            raise UsageError(
+                f"{group} is an object, or its method, whose state all seeds would share. "
+                f"Give its class, with the constructor's arguments as +{group}.NAME=..."
+            )
         if self.is_class:
             build = Call(group, part, (), self.facts, self.settings, self.rng)
             self.instance, self.settings = build(), {}

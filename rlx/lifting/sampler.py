@@ -1,10 +1,12 @@
 """A user's replay sampler. rlx stores the transitions; the sampler says which to learn from."""
 
+import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
+from rlx.errors import UsageError
 from rlx.interfaces import Batch
 from rlx.lifting.member import Member, Members, facts_of
 from rlx.replay.memory import Replay
@@ -32,6 +34,10 @@ class OwnReplay(Replay):
         self.calls = [member.call("batch_size", "size", "newest", "step") for member in members]
         self.adds = [m.method("add", "slots", "action", "reward", "discount") for m in members]
         self.updates = [member.method("update", "slots", "td_error") for member in members]
+        if inspect.isclass(part) and not self.updates[0]:
+            for name, method in inspect.getmembers(part, inspect.isfunction):
+                if "td_error" in inspect.signature(method).parameters:
+                    raise UsageError(f"replay: nothing would call {name}(). Name it update().")
 
     def add(self, new: Rows) -> np.ndarray:
         slots = super().add(new)

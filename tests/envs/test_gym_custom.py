@@ -11,6 +11,7 @@ from contextlib import closing
 import gymnasium
 import numpy as np
 import pytest
+import torch  # noqa: F401 (Drift draws from it)
 from gymnasium.spaces import Discrete, MultiDiscrete
 
 from rlx import UsageError
@@ -95,6 +96,21 @@ def test_an_env_may_change_its_action_in_place(train):
     assert received == {-1, 0, 1}
 
 
+def test_a_mask_may_come_from_a_method(train):
+    class OneWay(Drift):
+        def action_masks(self):
+            return [self.t % 2 == 0, self.t % 2 == 1]
+
+        def step(self, action):
+            assert action == self.t % 2
+            return super().step(action)
+
+    assert train(*SHORT, "workers=1", "env.max_steps=5", env=OneWay).summary.status == "finished"
+    OneWay.action_space = MultiDiscrete([2, 2])
+    with pytest.raises(UsageError, match="actions that are not Discrete"):
+        train(*SHORT, "workers=1", env=OneWay)
+
+
 def test_a_module_that_another_hides_is_named(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "signal.py").write_text("class Sim: pass")
@@ -168,7 +184,7 @@ def test_env_processes_end_quietly_with_their_run(tmp_path, stop, code):
         "env=lunar_lander env.num_envs=2 +env.processes=true",
         "env=gym env.id=Taxi-v4 env.max_steps=60",
         "env.wrappers=[{_target_:gymnasium.wrappers.StickyAction,repeat_action_probability:0.5}]",
-        *(f"Drift env.kwargs.source={source}" for source in ("own", "globals", "spaces")),
+        *(f"Drift env.kwargs.source={source}" for source in ("own", "globals", "torch", "spaces")),
         "Drift env.kwargs.source=globals env.num_envs=2 env.processes=true",
     ],
 )

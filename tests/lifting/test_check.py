@@ -32,7 +32,15 @@ def test_a_sound_part_passes(part):
     assert rlx.check(part) == BASIC
 
 
-@pytest.mark.parametrize("part", [modules.Regularised, own_parts.smooth_l1, own_parts.RewardModel])
+class KeepsItsLastBatch:
+    before = 0.0
+
+    def __call__(self, q, target):
+        before, self.before = self.before, target
+        return (q - (target + before) / 2) ** 2
+
+
+@pytest.mark.parametrize("part", [modules.Regularised, KeepsItsLastBatch, own_parts.RewardModel])
 def test_a_sound_network_or_loss_also_passes_on_its_gradient(part):
     assert rlx.check(part) == [*BASIC, "gradient"]
 

@@ -45,18 +45,11 @@ STATEFUL = [
 
 
 @pytest.mark.parametrize("settings", STATEFUL)
-def test_a_seed_is_the_same_alone_and_in_company(train, settings):
-    alone, together = train(*settings, "seed=1"), train(*settings, "seeds=3")
-    assert read_rows(alone, "episodes") == read_rows(together, "episodes", seed=1)
+def test_a_seed_resumed_alone_is_the_same_as_unbroken_and_in_company(train, settings):
+    together, alone = train(*settings, "seeds=2"), train(*settings, "seed=1", "trainer.steps=150")
+    alone = rlx.resume(alone, "trainer.steps=300", trust=True)
+    assert read_rows(alone, "episodes") == read_rows(together, "episodes", seed=1) != []
     assert_same_state(weights(alone, 1), weights(together, 1))
-
-
-@pytest.mark.parametrize("settings", STATEFUL)
-def test_a_checkpoint_restores_state_with_no_code_from_the_user(train, settings):
-    short, long = train(*settings, "trainer.steps=150"), train(*settings)
-    extended = rlx.resume(short, "trainer.steps=300", trust=True)
-    assert read_rows(extended, "episodes") == read_rows(long, "episodes")
-    assert_same_state(weights(extended), weights(long))
 
 
 @pytest.mark.parametrize("spread", [1.0, 1e-9, 0.0])
@@ -95,7 +88,14 @@ def test_a_sampler_chooses_the_batch_and_hears_its_errors():
     assert replay.members[0].instance.priority.tolist() == [1.1, 0, 5.1]
 
 
+class Misnamed:
+    def update_priorities(self, slots, td_error): ...
+
+    def __call__(self, batch_size): ...
+
+
 BAD_PARTS = [
+    ("replay", Misnamed, "nothing would call update_priorities"),
     (
         "target",
         lambda q: q.max(axis=1, keepdims=True),
@@ -144,6 +144,23 @@ def test_seeds_do_not_share_a_setting_that_a_part_changes():
     spaces = build("env=taxi").get("spaces")
     members = OwnReplay([0, 1], spaces, Stages, 10, rates=[1, 2, 3]).members
     assert [member.instance.left for member in members] == 2 * [(2, 496)]
+
+
+@pytest.mark.parametrize("part", [own_parts.LeastTried(), own_parts.LeastTried().__call__])
+def test_an_object_that_seeds_would_share_is_refused(part):
+    with pytest.raises(UsageError, match="whose state all seeds would share"):
+        rlx.check(part)
+
+
+@pytest.mark.parametrize(
+    ("file", "remedy"), [("mine.yaml", "add --config-dir conf"), ("mine.yml", "to end in .yaml")]
+)
+def test_a_yaml_file_that_is_not_read_is_pointed_out(train, tmp_path, monkeypatch, file, remedy):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "conf/target").mkdir(parents=True)
+    (tmp_path / "conf/target" / file).touch()
+    with pytest.raises(UsageError, match=remedy):
+        train("target=mine")
 
 
 def test_a_yaml_file_that_a_built_in_one_shadows_is_refused(train, tmp_path):
