@@ -7,12 +7,12 @@ defaults:
   - override /loss: huber
   - override /replay: prioritized
 
-env: {game: pong, num_envs: 16}
+env: {game: pong, num_envs: 8}
 value: {dueling: true}
 optimizer: {eps: 1e-5, max_grad_norm: 10}
 
 tuned:
-  steps: 400000
+  steps: 800000
   n_step: 5
   batch_size: 32
   learning_starts: 5000
@@ -20,7 +20,7 @@ tuned:
   target_every: 2000
   capacity: 100000
   adam:
-    lr: {start: 5e-4, end: 1e-4, steps: "${trainer.steps}"}
+    lr: {start: 5e-4, end: 2e-4, steps: "${trainer.steps}"}
   epsilon: {start: 1.0, end: 0.01, steps: 40000}
 
 trainer: {eval_every: 0}
