@@ -13,6 +13,10 @@ from pathlib import Path
 
 SIZES = (100_000, 300_000, 1_000_000)
 SMALL_TREES = "agent=fqi value.n_estimators=2 +value.max_depth=8 trainer.iterations=3"
+AS_BESIDE_THE_PEER = (
+    "agent=fqi env=cartpole value.n_estimators=30 value.min_samples_leaf=5 value.pool=1 "
+    "trainer.iterations=20 trainer.eval_episodes=0"
+)
 LSPI = "agent=lspi features=polynomial features.degree=2 trainer.iterations=3"
 
 
@@ -63,8 +67,7 @@ def main() -> None:
         tables = {rows: Path(folder, f"{rows}.csv") for rows in (500, 10_000, *SIZES)}
         for rows, table in tables.items():
             pool.submit(write, table, rows).result()
-        loop_alone = "agent=fqi env=cartpole trainer.iterations=20 trainer.eval_episodes=0"
-        _, loop, inside, _ = pool.submit(measure, loop_alone, tables[10_000]).result()
+        _, loop, inside, _ = pool.submit(measure, AS_BESIDE_THE_PEER, tables[10_000]).result()
         print(f"FQI on 10,000 rows spends {inside / loop:.1%} of its loop in the regressor.\n")
         print("| agent | rows | seconds outside | µs a row | MB added | bytes a row |")
         print("|---|---|---|---|---|---|")

@@ -54,6 +54,7 @@ def _rlx(settings: dict, table: Path) -> float:
         own += [f"features.{key}={settings[key]}" for key in ("high", "sigma", "centres")]
     else:
         own = [f"value.{key}={setting}" for key, setting in settings["trees"].items()]
+        own.append("value.pool=1")
     result = run_rlx(
         [
             f"agent={settings['agent']}",

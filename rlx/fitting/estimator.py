@@ -119,8 +119,8 @@ class Estimator(Regressor):
             return {_SKOPS: dump_models(self.models)}
         return {
             f"trees.{key}.{name}": array
-            for key, forest in self.forests().items()
-            for name, array in vars(forest).items()
+            for key in self.models
+            for name, array in vars(self._forest(key)).items()
         }
 
     def load_policy_arrays(self, s: int, arrays: Arrays) -> None:
@@ -131,9 +131,6 @@ class Estimator(Regressor):
         keys = [key for key in range(self.n_actions) if f"trees.{key}.roots" in arrays]
         stored = {key: {name: arrays[f"trees.{key}.{name}"] for name in names} for key in keys}
         self.hold({key: self.forest_from(stored[key]) for key in keys})
-
-    def forests(self) -> dict[int, Forest]:
-        return {key: self._forest(key) for key in self.models}
 
     def forest_from(self, arrays: Arrays) -> Forest:
         return Forest(**arrays).checked(self.inputs.size + self.one_model * self.n_actions)
@@ -147,7 +144,7 @@ class Estimator(Regressor):
 
     def hold(self, models: dict[int, Any]) -> None:
         self.models = models
-        self._forests = {key: model for key, model in models.items() if isinstance(model, Forest)}
+        self._forests: dict[int, Forest] = {}
 
     def _fitted(self, x: np.ndarray, target: np.ndarray) -> Any:
         import sklearn.base

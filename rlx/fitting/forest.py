@@ -32,6 +32,8 @@ class Forest:
 
     @classmethod
     def of(cls, model: Any) -> "Forest":
+        if isinstance(model, Forest):
+            return model
         trees = []
         for tree in (member.tree_ for member in getattr(model, "estimators_", [model])):
             leaf = tree.children_left < 0
