@@ -4,5 +4,5 @@ defaults:
   - override /env: cartpole_regulator
   - override /agent: nfq
 
-seeds: 10
-trainer: {eval_every: 500, eval_episodes: 20}
+seeds: 5
+trainer: {eval_every: 100, eval_episodes: 10}
