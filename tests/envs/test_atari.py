@@ -2,6 +2,7 @@ import copy
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import rlx
 from rlx.envs.atari import AtariTask
@@ -87,3 +88,18 @@ def test_a_run_repeats_and_its_policy_loads(train):
     screen = np.random.default_rng(0).integers(256, size=(4, 84, 84), dtype=np.uint8)
     first, second = (rlx.load(run).q_values(screen) for run in runs)
     assert runs[0].summary.updates == 11 and np.array_equal(first, second) and first.std() > 0
+
+
+@pytest.mark.parametrize("protocol", ["noop", "sticky"])
+def test_a_film_shows_the_game_that_the_policy_sees(protocol):
+    seen, random = [], np.random.default_rng(0)
+
+    def policy(obs):
+        seen.append(obs[-1].astype(float))
+        return random.integers(6)
+
+    screens = list(AtariTask("pong", protocol=protocol, max_steps=150).film(policy, 3))
+    assert len(screens) == 151 and screens[0].shape == (210, 160, 3)
+    for screen, obs in zip(screens[20:], seen[20:], strict=False):
+        small = np.asarray(Image.fromarray(screen).convert("L").resize((84, 84), Image.BOX))
+        assert np.abs(small - obs)[15:77].max() < 70  # a ball or paddle out of place gives more
