@@ -1,4 +1,4 @@
-"""DQN on MinAtar's Breakout with the settings of Young & Tian 2019. About 20 minutes."""
+"""DQN on MinAtar's Breakout with the settings of Young & Tian 2019."""
 
 from reproductions.finding import at_least
 from reproductions.records import by_episode
