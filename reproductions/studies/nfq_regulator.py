@@ -10,7 +10,6 @@ from reproductions.finding import Finding
 from reproductions.records import by_episode, evaluations
 
 LEAST_RETURN = -0.01 * 3000 / 3
-CAUSE = "the paper omits its training settings, and with ours most policies settle off centre"
 
 
 def findings(train):
@@ -23,4 +22,4 @@ def findings(train):
     if episodes:
         ours = f"{np.mean(episodes):.0f} ({min(episodes)} to {max(episodes)}), in {ours}"
     agrees = len(episodes) == len(ends) and 75 <= np.mean(episodes) <= 309
-    yield Finding("episodes to the first success", "197 (75 to 309)", ours, agrees, CAUSE)
+    yield Finding("episodes to the first success", "197 (75 to 309)", ours, agrees)
