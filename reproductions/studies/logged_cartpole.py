@@ -13,8 +13,10 @@ from reproductions.finding import at_least
 
 ROWS, EPISODES = 10_000, 20
 COLUMNS, ACTIONS = ["position", "speed", "angle", "spin"], ["left", "right"]
-_UNSEEN = "random play never nears the ends of the track, so nothing in the data opposes a drift"
-CAUSES = {"lspi": _UNSEEN, "fqi": _UNSEEN}
+CAUSES = {
+    "lspi": "random play covers too little; from random starts it passes (fitted_defaults)",
+    "fqi": "random play never nears the ends of the track, and the cart drifts off",
+}
 
 
 def findings(train, agents=("nfq", "lspi", "fqi"), datasets=5):
