@@ -9,12 +9,14 @@ import scipy.sparse
 import scipy.sparse.linalg
 
 from rlx.data.transitions import Transitions
+from rlx.errors import UsageError
 from rlx.fitting.fit import Fit
 from rlx.interfaces import Approximator
 
 _ENTRIES_PER_PIECE = 2**20
 # Above this share of entries in use, dense arithmetic is the faster.
 _DENSE_SHARE = 0.05
+_MOST_DENSE_WEIGHTS = 20_000  # the system is then 3.2 GB, and solving it takes several copies
 _NEGLIGIBLE_DECAY = 1e-12
 
 
@@ -28,6 +30,11 @@ class _LinearFit(Fit):
         self.one_hot = np.eye(rows.next_mask.shape[1], dtype=bool)
         entries, size = max(1, self.features(np.arange(1)).nnz), len(self.weights)
         self.dense = entries > _DENSE_SHARE * size
+        if self.dense and size > _MOST_DENSE_WEIGHTS:
+            raise UsageError(
+                f"features gives {size:,} dense weights, whose linear system would take "
+                f"{8 * size**2 / 1e9:,.0f} GB.\nUse fewer features, features=tile, or agent=nfq."
+            )
         self.rows_per_piece = max(1, _ENTRIES_PER_PIECE // (size if self.dense else entries))
 
     def features(self, piece: np.ndarray) -> Any:

@@ -160,3 +160,8 @@ def test_a_restored_group_carries_on_identically(overrides, stop):
 def test_parts_that_do_not_fit_are_refused(overrides, message):
     with pytest.raises(UsageError, match=message):
         build(*overrides.split())
+
+
+def test_a_dense_system_too_large_to_solve_is_refused(train):
+    with pytest.raises(UsageError, match="29,282 dense weights"):
+        train("agent=lspi", "features=fourier", "features.order=10", "trainer.steps=20")
