@@ -1,5 +1,6 @@
 """A stranger's run directory runs none of their code unless it is trusted."""
 
+import itertools
 import json
 import subprocess
 import sys
@@ -142,6 +143,8 @@ def test_no_worker_imports_from_a_strangers_working_folder(theirs, words):
 
 
 def test_no_shipped_agent_or_env_needs_trust():
-    choices = [f"{group}={name}" for group in ("agent", "env") for name in catalog()[group]]
-    for choice in set(choices) - {"env=custom"}:
-        assert outside_code(compose_jobs([choice])[0].config) in ([], ["???"]), choice
+    envs = [name for name in catalog()["env"] if name != "custom"]
+    for agent, env in itertools.zip_longest(catalog()["agent"], envs):
+        agent, env = agent or "dqn", env or "cartpole"
+        config = compose_jobs([f"agent={agent}", f"env={env}"])[0].config
+        assert outside_code(config) in ([], ["???"]), (agent, env)
