@@ -107,7 +107,7 @@ def test_moves_with_one_afterstate_differ_only_by_their_known_reward(name):
 
 def test_a_users_afterstate_method_is_learned_from_and_saved(train):
     nim = ["env=gym", "env.id=tests.table_envs:Nim-v0", "env.kwargs.sticks=7", "trainer.steps=2000"]
-    policy = rlx.load(train("agent=q_learning", "value.actions=afterstates", *nim, trust=True))
+    policy = rlx.load(train("agent=q_learning", "value.actions=afterstates", *nim), trust=True)
     assert policy.act(7) == 3 and policy.q_values(3)[2] == 1
     assert policy.q_values(7)[2] == policy.q_values(5)[0] > 0.9
 
