@@ -8,7 +8,7 @@ train: $(INSTALLED)  # make train ARGS="agent=per_dqn env=acrobot seeds=10"
 	$(BIN)/rlx $(ARGS)
 
 test: lint
-	$(BIN)/pytest -n 3 --dist worksteal $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 $(ARGS)
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .

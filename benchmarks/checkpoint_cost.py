@@ -14,7 +14,7 @@ from rlx.tracking.run_directory import RunDirectory
 RUNS = {
     "bare `rlx`": "",
     "Q-learning, 1,000 seeds": "agent=q_learning env=taxi seeds=1000 workers=1",
-    # Never learning is the worst case: the replay fills ten times as fast as it would.
+    # Never learning is the worst case: the replay fills many times as fast as it would.
     "Pong, filling a replay of 300,000": "env=atari env.num_envs=8 trainer.steps=300000 "
     "replay.capacity=300000 agent.learning_starts=300000 trainer.eval_episodes=0",
 }
