@@ -116,7 +116,15 @@ class TorchNetwork(Approximator):
         self._q = []
         for s, x in enumerate(self.tensors(obs)):
             with self.training(s):
-                self._q.append(self.run(s, x))
+                try:
+                    self._q.append(self.run(s, x))
+                except ValueError as error:
+                    if "more than 1 value per channel" not in str(error):
+                        raise
+                    raise UsageError(
+                        "value: batch normalisation cannot learn from one row at a time.\n"
+                        "Use nn.LayerNorm, or a replay agent with agent.batch_size above 1."
+                    ) from None
         return _to_numpy(self._q)
 
     def run(self, s: int, x: torch.Tensor) -> torch.Tensor:

@@ -98,3 +98,8 @@ def test_cuda_matches_the_fused_path():
         for _ in range(20):
             learn(value)
     np.testing.assert_allclose(*(value.predict(OBS) for value in networks), atol=1e-3)
+
+
+def test_batch_normalisation_of_a_single_row_is_refused(train):
+    with pytest.raises(rlx.UsageError, match="one row at a time"):
+        train(*USER_MODULE, "agent=q_learning", "trainer.steps=5")
