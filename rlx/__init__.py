@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from rlx.errors import UsageError
 
 if TYPE_CHECKING:
+    from rlx.analysis.plotting import plot
     from rlx.analysis.runs import load_runs
     from rlx.experiment.api import run
     from rlx.experiment.loading import load
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from rlx.experiment.resuming import resume
 
 __version__ = "0.1.0"
-__all__ = ["UsageError", "check", "load", "load_runs", "resume", "run"]
+__all__ = ["UsageError", "check", "load", "load_runs", "plot", "resume", "run"]
 
 # Imported on first use, so that `rlx --help` does not wait for Hydra or Numba.
 _HOMES = {
@@ -22,6 +23,7 @@ _HOMES = {
     "check": "rlx.experiment.part_checks",
     "load": "rlx.experiment.loading",
     "load_runs": "rlx.analysis.runs",
+    "plot": "rlx.analysis.plotting",
 }
 
 

@@ -1,5 +1,6 @@
 """The `rlx` program: picks a command, and reports bad input without a traceback."""
 
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -15,6 +16,8 @@ _CAN_CONTINUE = ("train", "resume", "tune")  # when they are run again
 
 def main(arguments: Sequence[str] | None = None) -> int:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every character
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         command = _take_command(arguments)
         run = partial(import_module(f"rlx.commands.{command}").main, arguments)

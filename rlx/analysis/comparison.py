@@ -2,17 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from os import PathLike
 from typing import Literal
 
 import numpy as np
 
 from rlx.analysis import statistics
 from rlx.analysis.curves import ESTIMATE, EVAL_CAPPED, EVAL_RETURN, LEARNER, TRAIN_RETURN, History
-from rlx.analysis.discovery import find_runs
+from rlx.analysis.discovery import Directories, find_runs
 from rlx.analysis.intervals import Estimate
 from rlx.analysis.statistics import FEWEST_SEEDS
 from rlx.analysis.variants import Variant, group_runs, grouped, mixed_sources
@@ -86,7 +84,7 @@ class Comparison:
 
     def __init__(
         self,
-        directories: Iterable[str | PathLike[str]],
+        directories: Directories,
         metric: str | None = None,
         best: Best | None = None,
         baseline: str | None = None,

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 from pathlib import Path
 
 import msgspec
@@ -16,6 +17,8 @@ from rlx.tracking.wandb_logger import PRUNED
 
 TRIALS, CONFIRMATION = "trials", "confirmation"  # the two folders of a search
 _MOST_JOBS_NAMED = 5
+
+Directories = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,10 +51,11 @@ class Found:
     notices: list[str] = field(default_factory=list)  # about what was left out
 
 
-def find_runs(directories: Iterable[str | os.PathLike[str]]) -> Found:
+def find_runs(directories: Directories) -> Found:
     """Every run in or below the directories, once each, in the order of their numbers."""
     found = Found()
     paths: dict[Path, Path] = {}  # as given, by where they lead
+    directories = [directories] if isinstance(directories, str | os.PathLike) else directories
     roots = [Path(directory) for directory in directories]
     if not roots:
         raise UsageError("No directory was given. Name a run, or a folder of runs.")
@@ -63,9 +67,11 @@ def find_runs(directories: Iterable[str | os.PathLike[str]]) -> Found:
             raise UsageError(f"{root} holds no {SUMMARY_FILE}. Name a run, or a folder of runs.")
         paths |= inside
 
-    shared = Path(os.path.commonpath([path.parent for path in paths])).parent
+    # os.path.commonpath refuses runs on different drives.
+    levels = zip(*(path.parent.parts for path in paths), strict=False)
+    shared = len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
     for resolved, path in paths.items():
-        name = resolved.relative_to(shared).as_posix()
+        name = Path(*resolved.parts[max(shared - 1, 1) :]).as_posix()
         try:
             found.runs.append(Run(path, name, _read_summary(path)))
         except UsageError as error:

@@ -1,9 +1,11 @@
 """Drawing exhibits with Matplotlib, as PNG and PDF."""
 
+import io
 import math
 import textwrap
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
-from rlx.analysis.charts import Chart, Exhibit, Series
+from rlx.analysis.charts import Chart, Exhibit, Series, View
 
 _STYLE: Any = {
     "font.size": 8.5,
@@ -39,24 +41,42 @@ _STYLE: Any = {
 # In inches. A fixed layout spares Matplotlib a trial drawing, which would double the time.
 _WIDTH, _PLOT_HEIGHT, _ROW_HEIGHT, _LEGEND_LINE, _CHARACTER = 4.2, 2.4, 0.4, 0.19, 0.068
 _ABOVE, _BELOW, _AXIS_MARGIN, _EDGE = 0.35, 0.6, 0.7, 0.2
+_DPI, _SHOWN_DPI = 200, 110
 _MOST_CHARTS, _LONGEST_LABEL = 60, 200  # beyond these a picture would be too large to open
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        yield
+
+
+class _Figure(Figure):
+    """Keeps its style whoever draws it, and shows in a notebook that has not imported pyplot."""
+
+    draw = _styled()(Figure.draw)
+    savefig = _styled()(Figure.savefig)
+
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        self.savefig(picture := io.BytesIO(), format="png", dpi=_DPI)
+        return picture.getvalue(), {"width": round(self.get_figwidth() * _SHOWN_DPI)}
 
 
 def save_figures(exhibits: Iterable[Exhibit], folder: Path) -> None:
     folder.mkdir(exist_ok=True)
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        for exhibit in exhibits:
-            charts = exhibit.views[0].charts
-            figure = _draw(charts[:_MOST_CHARTS])
-            if charts[_MOST_CHARTS:]:
-                figure.text(
-                    1, 1, f"The first {_MOST_CHARTS} of {len(charts)}", ha="right", va="top"
-                )
-            figure.savefig(
-                folder / f"{exhibit.name}.png", dpi=200, pil_kwargs={"compress_level": 3}
-            )
-            figure.savefig(folder / f"{exhibit.name}.pdf", metadata={"CreationDate": None})
+    for exhibit in exhibits:
+        figure = draw(exhibit.views[0])
+        figure.savefig(folder / f"{exhibit.name}.png", dpi=_DPI, pil_kwargs={"compress_level": 3})
+        figure.savefig(folder / f"{exhibit.name}.pdf", metadata={"CreationDate": None})
+
+
+@_styled()
+def draw(view: View) -> Figure:
+    figure = _draw(view.charts[:_MOST_CHARTS])
+    if view.charts[_MOST_CHARTS:]:
+        figure.text(1, 1, f"The first {_MOST_CHARTS} of {len(view.charts)}", ha="right", va="top")
+    return figure
 
 
 def _draw(charts: list[Chart]) -> Figure:
@@ -74,7 +94,7 @@ def _draw(charts: list[Chart]) -> Figure:
     width = max(width, entry_width)
     legend_rows = math.ceil(len(lines) / (width // entry_width)) if len(lines) > 1 else 0
     height = math.ceil(len(charts) / columns) * cell_height + legend_rows * _LEGEND_LINE + 0.05
-    figure = Figure((width, height))
+    figure = _Figure((width, height))
     for n, chart in enumerate(charts):
         margin = _EDGE if chart.rows else _AXIS_MARGIN
         left, bottom = n % columns * cell_width + margin, (n // columns + 1) * cell_height - _BELOW

@@ -1,25 +1,23 @@
 """`rlx.load_runs`: a report's data as a DataFrame."""
 
 import math
-from collections.abc import Iterable, Iterator
-from os import PathLike
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rlx.analysis.comparison import Comparison
+from rlx.analysis.discovery import Directories
 from rlx.analysis.tables import identity, result_rows
 from rlx.analysis.variants import grouped
 from rlx.errors import UsageError
-
-Directory = str | PathLike[str]
 
 _RECORDED = ("episodes", "evaluations", "diagnostics")
 
 
 def load_runs(
-    directories: Directory | Iterable[Directory], table: str = "seeds", metric: str | None = None
+    directories: Directories, table: str = "seeds", metric: str | None = None
 ) -> pd.DataFrame:
     """The runs in or below the directories, labelled and merged as `rlx report` does it.
 
@@ -29,7 +27,6 @@ def load_runs(
     """
     if table not in (tables := ("seeds", "results", *_RECORDED)):
         raise UsageError(f"There is no table {table!r}. Choose from: {', '.join(tables)}.")
-    directories = [directories] if isinstance(directories, str | PathLike) else directories
     with np.errstate(invalid="ignore", over="ignore"):  # diverged seeds
         comparison = Comparison(directories, metric)
         if table in _RECORDED:

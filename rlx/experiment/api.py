@@ -1,6 +1,5 @@
 """`rlx.run`, which the command line also goes through."""
 
-import shlex
 from collections.abc import Callable, Sequence
 from os import PathLike
 from pathlib import Path
@@ -12,9 +11,11 @@ from rlx.experiment.grid import run_grid
 from rlx.experiment.hydra_settings import check_hydra_overrides, executor_name
 from rlx.experiment.jobs import Job, compose_jobs
 from rlx.experiment.requeue import directory_before_requeue, note_for_requeue
+from rlx.experiment.result import Result, Results
 from rlx.experiment.resuming import resume, withheld_overrides
-from rlx.experiment.running import Result, run_alone
+from rlx.experiment.running import run_alone
 from rlx.experiment.user_code import with_own_parts
+from rlx.shell import as_words
 
 
 def run(
@@ -33,13 +34,13 @@ def run(
     hides progress and results, but not failures. `report=False` skips a grid's closing report.
     `parts` are your own classes or functions, by group, such as `env=Sim` or `target=my_rule`.
     """
-    overrides = shlex.split(overrides) if isinstance(overrides, str) else overrides
+    overrides = as_words(overrides)
     multirun = "-m" in overrides
     overrides = [override for override in overrides if override != "-m"]
     overrides = with_own_parts(overrides, parts)
     jobs = compose_jobs(overrides, None if config_dir is None else Path(config_dir))
     results = run_jobs(jobs, multirun, quiet, report)
-    return results if multirun or len(jobs) > 1 else results[0]
+    return Results(results) if multirun or len(jobs) > 1 else results[0]
 
 
 def run_jobs(

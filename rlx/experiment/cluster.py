@@ -20,7 +20,8 @@ from rlx.errors import UsageError
 from rlx.experiment.checks import CheckedJob
 from rlx.experiment.job_process import Assignment, News, run_assignment
 from rlx.experiment.pool import Supervisor
-from rlx.experiment.running import Result, check_one_of_many, close_abandoned
+from rlx.experiment.result import Result
+from rlx.experiment.running import check_one_of_many, close_abandoned
 from rlx.tracking.signals import stop_on_signal
 from rlx.tracking.summary import SUMMARY_FILE
 

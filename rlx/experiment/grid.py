@@ -1,7 +1,6 @@
 """Running the jobs of a grid, and ending with its report."""
 
 import os
-import shlex
 import sys
 from collections.abc import Sequence
 from contextlib import closing
@@ -20,7 +19,9 @@ from rlx.experiment.job_process import Assignment, News
 from rlx.experiment.overview import Overview, wandb_advice
 from rlx.experiment.pool import run_pool
 from rlx.experiment.requeue import note_for_requeue
-from rlx.experiment.running import Result, explaining_mishaps
+from rlx.experiment.result import Result
+from rlx.experiment.running import explaining_mishaps
+from rlx.shell import command_line
 from rlx.tracking.files import exclusive
 from rlx.tracking.summary import GRID_FILE
 
@@ -40,7 +41,7 @@ def run_grid(jobs: Sequence[CheckedJob], quiet: bool = False, report: bool = Tru
         for directory in (*directories, home):
             release_if_unused(directory)
         if (home / GRID_FILE).exists():
-            folder = shlex.quote(str(home))
+            folder = command_line(home)
             advice = f"To continue: rlx resume {folder}\nFor what has ended: rlx report {folder}"
             print(advice, file=sys.stderr)
         raise

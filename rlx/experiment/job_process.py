@@ -9,7 +9,8 @@ from os import getpid
 from pathlib import Path
 
 from rlx.experiment.checks import CheckedJob
-from rlx.experiment.running import Result, attempt_job
+from rlx.experiment.result import Result
+from rlx.experiment.running import attempt_job
 from rlx.tracking.listener import Listener
 from rlx.tracking.metrics import across_seeds, with_interval
 from rlx.tracking.signals import handling_stop_signals

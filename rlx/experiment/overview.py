@@ -1,13 +1,14 @@
 """Showing many jobs in the terminal: their progress as a whole, and a line as each one ends."""
 
-import shlex
 import sys
 import time
 from pathlib import Path
 
 from tqdm import tqdm
 
-from rlx.experiment.running import LOG_FILE, Result
+from rlx.experiment.result import Result
+from rlx.experiment.running import LOG_FILE
+from rlx.shell import command_line
 
 _LAYOUT = "{percentage:3.0f}%{bar} {desc}, ETA {remaining}"
 _SECONDS_BETWEEN_LINES = 60.0
@@ -86,8 +87,10 @@ class Overview:
 
 def wandb_advice(home: Path, jobs: str = "*") -> list[str]:
     """What to do next with the W&B runs in the job folders that match `jobs`, if there are any."""
-    folder, offline = shlex.quote(str(home)), f"{jobs}/wandb/offline-run-*"
+    folder, offline = command_line(home), f"{jobs}/wandb/offline-run-*"
     lines = [f"W&B workspace: rlx dashboard {folder}"] if any(home.glob(f"{jobs}/wandb")) else []
     if any(home.glob(offline)):
-        lines.insert(0, f"W&B is offline. To upload: wandb login && wandb sync {folder}/{offline}")
+        lines.insert(
+            0, f"W&B is offline. To upload: wandb login, and then wandb sync {folder}/{offline}"
+        )
     return lines

@@ -10,7 +10,8 @@ from typing import Protocol
 from rlx.experiment.checks import CheckedJob, available_cores
 from rlx.experiment.job_process import Assignment, JobProcess, News, run_assignment
 from rlx.experiment.memory import total_memory
-from rlx.experiment.running import Result, close_abandoned
+from rlx.experiment.result import Result
+from rlx.experiment.running import close_abandoned
 from rlx.tracking.signals import StopOnSignal, stop_on_signal
 
 _INTERRUPTED = "stopped by a signal"

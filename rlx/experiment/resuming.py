@@ -1,6 +1,5 @@
 """`rlx.resume`: going on with a run, or with whatever is unfinished in a grid."""
 
-import shlex
 from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
@@ -18,7 +17,8 @@ from rlx.experiment.grid_file import StoredJob, read_grid_file, write_grid_file
 from rlx.experiment.hydra_settings import check_hydra_overrides, executor_name
 from rlx.experiment.job_process import Assignment
 from rlx.experiment.jobs import Job, compose_jobs
-from rlx.experiment.running import Result, check_one_of_many, explaining_mishaps, run_alone
+from rlx.experiment.result import Result, Results
+from rlx.experiment.running import check_one_of_many, explaining_mishaps, run_alone
 from rlx.experiment.trust import (
     ignoring_the_working_folder,
     outside_code,
@@ -26,6 +26,7 @@ from rlx.experiment.trust import (
     refuse_untrusted,
 )
 from rlx.overrides import override_key
+from rlx.shell import as_words
 from rlx.tracking.checkpoints import Checkpoint, saved_checkpoints
 from rlx.tracking.credentials import WITHHELD, Credentials
 from rlx.tracking.files import exclusive
@@ -50,7 +51,7 @@ def resume(
     `trust=True` allows a run that names code from outside rlx and its libraries.
     """
     home = Path(directory)
-    overrides = shlex.split(overrides) if isinstance(overrides, str) else list(overrides)
+    overrides = as_words(overrides)
     launching = [item for item in overrides if override_key(item).startswith(_LAUNCHER)]
     changes = [item for item in overrides if item not in launching]
     is_grid = (home / GRID_FILE).is_file()
@@ -71,7 +72,7 @@ def resume(
     if not unfinished:
         if not quiet:
             print(f"{home} has finished. A larger trainer.steps=N extends it.")
-        return list(results.values()) if is_grid else results[home]
+        return Results(results.values()) if is_grid else results[home]
 
     template = _template(home, launching, planned[0].executor, is_grid)
     if not trust:
@@ -88,7 +89,7 @@ def resume(
             return run_alone(assignments[0].checked, home, quiet)
         _prepare_grid(home, planned, assignments)
         results |= {r.directory: r for r in run_assignments(assignments, home, quiet, report)}
-    return [results[home / stored.folder] for stored in planned]
+    return Results(results[home / stored.folder] for stored in planned)
 
 
 def _prepare_grid(home: Path, planned: list[StoredJob], assignments: list[Assignment]) -> None:

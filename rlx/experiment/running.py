@@ -1,27 +1,27 @@
 """Running one checked job from start to end."""
 
 import errno
-import shlex
 import sys
 import traceback
 from collections.abc import Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdout, suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import msgspec
 
-from rlx.analysis.intervals import Estimate, mean_interval
 from rlx.errors import UsageError
 from rlx.experiment.checks import CheckedJob, check_jobs
 from rlx.experiment.directories import release_if_unused, write_hydra_files
 from rlx.experiment.illustration import illustrate_run
 from rlx.experiment.jobs import Job
 from rlx.experiment.parts import Parts
+from rlx.experiment.result import Result
 from rlx.experiment.summaries import continued_summary, new_summary
 from rlx.experiment.trust import outside_code
+from rlx.shell import command_line
 from rlx.tracking.checkpoints import Checkpoint, CheckpointWriter, discard_after
 from rlx.tracking.closing import ClosingSummary
 from rlx.tracking.credentials import Credentials
@@ -37,30 +37,6 @@ from rlx.training.reports import Progress
 from rlx.training.workers import Workers, group_seeds
 
 LOG_FILE = "log.txt"
-
-
-@dataclass(frozen=True)
-class Result:
-    """Where a run is, and how it went. It can be passed wherever a path is expected."""
-
-    directory: Path
-    summary: Summary
-
-    @property
-    def eval_returns(self) -> list[float]:
-        """The final policy's mean return, for each seed."""
-        return self.summary.eval_returns
-
-    @property
-    def score(self) -> Estimate:
-        """Their mean, with its 95% interval."""
-        return mean_interval(self.eval_returns)
-
-    def __fspath__(self) -> str:
-        return str(self.directory)
-
-    def __repr__(self) -> str:
-        return f"<rlx run, {self.summary.status}, score {self.score}, in {self.directory}>"
 
 
 def run_job(
@@ -181,7 +157,7 @@ def explaining_mishaps(directory: Path) -> Iterator[None]:
 
 
 def _resume_command(directory: Path) -> str:
-    return shlex.join(["rlx", "resume", str(directory)])
+    return command_line("rlx", "resume", directory)
 
 
 def run_alone(checked: CheckedJob, directory: Path, quiet: bool) -> Result:

@@ -1,6 +1,5 @@
 """What a run prints when it ends: its score, where it is, and what to type next."""
 
-import shlex
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from rlx.analysis.intervals import mean_interval, rounded, t_interval
 from rlx.importing import SCRIPT
 from rlx.interfaces import Arrays
 from rlx.pictures import PICTURES_FOLDER
+from rlx.shell import command_line
 from rlx.tracking.data_lines import estimate_lines
 from rlx.tracking.listener import Listener
 from rlx.tracking.policy_file import POLICY_FILE
@@ -97,16 +97,18 @@ class ClosingSummary(Listener):
                 yield f"in Python, rlx.resume({str(self.directory)!r}{trust})"
             yield in_python
             return
-        flags = ["--config-dir", summary.config_dir] if summary.config_dir else []
+        flags: list[str | Path] = (
+            ["--config-dir", Path(summary.config_dir)] if summary.config_dir else []
+        )
         if summary.status == "interrupted":
-            yield shlex.join(["rlx", "resume", str(self.directory), *self.flags])
+            yield command_line("rlx", "resume", self.directory, *self.flags)
         if summary.choices.get("env") == "none":
             yield in_python
         else:
-            yield shlex.join(["rlx", "eval", str(self.directory), *flags, *self.flags])
+            yield command_line("rlx", "eval", self.directory, *flags, *self.flags)
         if len(summary.seeds) == 1 and self.final:
             same = [item for item in summary.overrides if not item.startswith(("seeds=", "hydra."))]
-            yield shlex.join(["rlx", *flags, *same, "seeds=10"])
+            yield command_line("rlx", *flags, *same, "seeds=10")
 
 
 def score_line(seed_means: np.ndarray, first_deviation: float, episodes: int) -> str:

@@ -1,8 +1,9 @@
 """Writing to a run directory so that neither a crash nor a second process can spoil it."""
 
 import os
+import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -11,6 +12,7 @@ from rlx.errors import UsageError
 
 LOCK_FILE = ".lock"
 _SECONDS_FOR_A_DYING_HOLDER = 3.0  # a killed grid's jobs notice within a second or two
+_SECONDS_FOR_A_READER = 10.0
 
 
 class InUse(UsageError):
@@ -26,9 +28,20 @@ def replace_file(path: Path, content: bytes) -> None:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        _move_over(draft, path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _move_over(draft: Path, path: Path) -> None:
+    """Windows refuses while a reader, such as a report or a virus scanner, has either file open."""
+    deadline = time.monotonic() + _SECONDS_FOR_A_READER
+    while time.monotonic() < deadline:
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(0.05)
+    draft.replace(path)
 
 
 @contextmanager

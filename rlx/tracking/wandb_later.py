@@ -1,11 +1,11 @@
 """The Weights & Biases run of a job that has ended: rebuilding it, and adding media to it."""
 
-import shlex
 import sys
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+from rlx.shell import command_line
 from rlx.tracking.files import exclusive
 from rlx.tracking.media import log_media
 from rlx.tracking.summary import Summary
@@ -56,7 +56,7 @@ def send_later(directory: Path, summary: Summary, paths: Iterable[Path]) -> None
         # Syncing a resumed offline run can erase its first part, so these get a run beside it.
         group, name = logger["group"] or default_group(summary), f"eval-{stored.id}"
         run = wandb.init(mode="offline", group=group, name=name, job_type="eval", **options)
-    sync = shlex.join(["wandb", "sync", str(Path(run.dir).parent)])
+    sync = command_line("wandb", "sync", Path(run.dir).parent)
     print(f"To upload to W&B: {sync}" if run.offline else f"W&B: {run.url}", file=sys.stderr)
     with run:
         log_media(run, paths)

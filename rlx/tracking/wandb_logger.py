@@ -5,7 +5,6 @@ import hashlib
 import io
 import json
 import os
-import shlex
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
@@ -17,6 +16,7 @@ import msgspec
 
 from rlx.errors import UsageError
 from rlx.settings import Positive
+from rlx.shell import command_line
 from rlx.tracking.files import replace_file
 from rlx.tracking.listener import Listener
 from rlx.tracking.media import log_pictures
@@ -100,11 +100,12 @@ class WandbLogger(Listener):
         with self._sparing_the_run():
             self.run.finish(exit_code=int(not succeeded))
         if offline_directory:
-            command = ["wandb", "sync", str(self.directory / "wandb" / offline_directory.name)]
+            command = command_line(
+                "wandb", "sync", self.directory / "wandb" / offline_directory.name
+            )
             if self._earlier and not self._earlier.offline:  # that would overwrite its first part
-                command = ["rlx", "sync", str(self.directory)]
-            advice = f"W&B is offline. To upload: wandb login && {shlex.join(command)}"
-            print(advice, file=sys.stderr)
+                command = command_line("rlx", "sync", self.directory)
+            print(f"W&B is offline. To upload: wandb login, and then {command}", file=sys.stderr)
 
     def _open(self, summary: Summary) -> None:
         import wandb
@@ -188,7 +189,7 @@ class WandbLogger(Listener):
             yield
         except Exception as error:
             if not self.has_failed:
-                sync = shlex.join(["rlx", "sync", str(self.directory)])
+                sync = command_line("rlx", "sync", self.directory)
                 notice = f"W&B failed: {first_line(error)}\nThe run is unharmed. Later, use: {sync}"
                 print(notice, file=sys.stderr)
             self.has_failed = True

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import wait
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -175,8 +175,12 @@ def follow_parent(parent: int) -> None:
             signal.signal(getattr(signal, name), signal.SIG_IGN)
 
     def exit_when_orphaned() -> None:
-        while os.getppid() == parent:
-            time.sleep(1)
+        import psutil  # on Windows, os.getppid() goes on naming a parent that has died
+
+        with suppress(psutil.NoSuchProcess):
+            watched = psutil.Process(parent)
+            while watched.is_running() and watched.status() != psutil.STATUS_ZOMBIE:
+                time.sleep(1)
         os._exit(1)
 
     threading.Thread(target=exit_when_orphaned, daemon=True).start()

@@ -14,7 +14,7 @@ from rlx.experiment.checks import CheckedJob
 from rlx.experiment.directories import claim
 from rlx.experiment.job_process import Assignment, News
 from rlx.experiment.overview import Overview
-from rlx.experiment.running import Result
+from rlx.experiment.result import Result
 from rlx.tracking.checkpoints import discard_after
 from rlx.tracking.wandb_logger import PRUNED
 from rlx.tuning.candidates import candidate

@@ -18,7 +18,7 @@ def write_experiment(job: Job, config_dir: Path, name: str, note: str) -> tuple[
     groups = {*catalog(config_dir), "family"}
     inherited: list[Any] = []
     choices, settings = {}, OmegaConf.create()
-    command = ["rlx", "--config-dir", str(config_dir), f"experiment={name}"]
+    command = ["rlx", "--config-dir", config_dir.as_posix(), f"experiment={name}"]
     kept = [override for override in job.overrides if not is_incidental(override)]
     for override in OverridesParser.create().parse_overrides(kept):
         key, value = override.key_or_group, override.value()
