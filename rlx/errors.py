@@ -1,6 +1,6 @@
-"""The error that users can fix."""
+"""The error that users can fix, and the pieces of its messages."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -18,3 +18,12 @@ def suggest(typed: str, known: Iterable[str]) -> str:
     """A 'Did you mean' sentence with a leading space, or nothing when no name is close."""
     close = get_close_matches(typed, list(known), n=1)
     return f" Did you mean {close[0]}?" if close else ""
+
+
+def listed(items: Sequence[object], most: int = 12) -> str:
+    return ", ".join(map(str, items[:most])) + (", ..." if len(items) > most else "")
+
+
+def first_line(error: BaseException) -> str:
+    """Without its full stop, so that it fits into a sentence."""
+    return str(error).strip().partition("\n")[0].rstrip(".")

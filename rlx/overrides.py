@@ -1,6 +1,7 @@
-"""Reading the text of an override, without Hydra."""
+"""Overrides and their dotted keys, without Hydra."""
 
 import re
+from typing import Any
 
 
 def override_key(override: str) -> str:
@@ -12,3 +13,12 @@ def is_incidental(override: str) -> bool:
     key = override_key(override)
     group = re.split("[./]", key)[0]
     return group in ("workers", "logger", "hydra") or key == "trainer.checkpoint_every"
+
+
+def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested settings under dotted keys, as they are written in overrides."""
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        nested = isinstance(value, dict)
+        flat |= flatten(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
+    return flat

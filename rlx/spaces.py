@@ -100,6 +100,21 @@ class Spaces(msgspec.Struct, frozen=True, dict=True):
         """How many observations there are; zero when any column is continuous."""
         return math.prod(self.categories.tolist())
 
+    @cached_property
+    def origin(self) -> np.ndarray:
+        """What a flat observation's columns count from: only a discrete one is shifted."""
+        return np.where(self.categories > 0, self.low, 0.0)
+
+    def every_state(self) -> np.ndarray:
+        """The flat observations [n_states, D], with the last column changing fastest."""
+        columns = np.indices(self.categories.tolist(), np.float32)
+        return columns.reshape(self.n_columns, -1).T.copy()
+
+    def is_like(self, other: "Spaces") -> bool:
+        """Whether a value function for one can be asked about the other."""
+        same_columns = np.array_equal(self.categories, other.categories)
+        return same_columns and self.n_actions == other.n_actions
+
     def holds(self, obs: np.ndarray) -> bool:
         """Whether flat observations [S, B, D] are finite, with every discrete column in range."""
         return _holds(obs, self.categories)

@@ -40,6 +40,8 @@ BAD_INPUT = {
     "optimizer.lr=-1": "optimizer.lr=-1 is not valid",
     "exploration.epsilon.end=2": "exploration.epsilon.end is not valid.*<= 1",
     "exploration.epsilon.shape=cubic": "epsilon.shape is not valid.*linear",
+    "agent=sarsa agent.n_step=all": "agent.n_step=all is not valid.*integer, or one of: episode",
+    "value.prefer=[tree]": r"value.prefer\[0\] is not valid. Choose from: linear, mlp, table",
     "value.hidden=[64,0]": r"value.hidden\[1\] is not valid",
     "value.hidden=64,64": "Add -m",
     "replay.eviction=old": "Choose from: age, error",

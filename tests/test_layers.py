@@ -1,6 +1,8 @@
-"""Imports point one way, as docs/architecture.md describes."""
+"""Imports point one way: down the table of layers in docs/architecture.md."""
 
 import ast
+import re
+from importlib.util import resolve_name
 from pathlib import Path
 
 import pytest
@@ -8,38 +10,66 @@ import pytest
 import rlx
 
 PACKAGE = Path(rlx.__file__).parent
-# From the top down. The small modules at the package's root come last.
-LAYERS = [
-    {"__init__", "__main__", "cli", "commands"},
-    {"tuning"},
-    {"experiment"},
-    {"analysis", "export", "pictures", "tracking"},
-    {"training"},
-    {"agents"},
-    {"policy", "lifting"},
-    {"data", "fitting", "envs", "replay", "values", "rules"},
-]
-MODULES = sorted(path.relative_to(PACKAGE).as_posix() for path in PACKAGE.rglob("*.py"))
+PAGE = (Path(__file__).parents[1] / "docs/architecture.md").read_text(encoding="utf-8")
+TABLE = PAGE.partition("## Layers")[2].partition("\n## ")[0]
+LAYERS = ["__init__", "__main__", *re.findall(r"^\| `(\w+)/?` \|", TABLE, re.MULTILINE)]
+SMALL_MODULES = {path.stem for path in PACKAGE.glob("*.py")} - set(LAYERS)
 
 
 def depth(name):
-    return next((i for i, layer in enumerate(LAYERS) if name in layer), len(LAYERS))
+    """What is neither a layer nor a module, such as `rlx.run`, comes from `__init__`."""
+    return LAYERS.index(name) if name in LAYERS else len(LAYERS) if name in SMALL_MODULES else 0
 
 
-def imported_names(module):
-    for node in ast.walk(ast.parse((PACKAGE / module).read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.split(".") for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield node.module.split(".")
+def used_names(source, package):
+    """Wherever they stand: in an import, in an attribute of `rlx`, or in a string."""
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Import():
+                yield from (alias.name for alias in node.names)
+            case ast.ImportFrom():
+                base = resolve_name("." * node.level + (node.module or ""), package)
+                yield from (f"{base}.{alias.name}" for alias in node.names)
+            case ast.Attribute(ast.Name("rlx"), name) if not name.startswith("__"):
+                yield f"rlx.{name}"
+            case ast.Constant(str(text)) if re.fullmatch(r"rlx\.\w[\w.]*", text):
+                yield text
 
 
-@pytest.mark.parametrize("folder", sorted({module.partition("/")[0] for module in MODULES}))
-def test_a_layer_imports_only_from_those_below(folder):
-    own = depth(folder.removesuffix(".py"))
-    for module in (module for module in MODULES if module.partition("/")[0] == folder):
-        for top, *inner in imported_names(module):
-            if top == "rlx" and inner:
-                assert depth(inner[0]) >= own, f"{module} imports rlx.{inner[0]}"
-            if top in ("hydra", "omegaconf"):
-                assert own <= depth("experiment"), f"{module} imports {top}"
+def wrong_way(module, source):
+    """`module` is a path inside the package."""
+    own = depth(module.parts[0].removesuffix(".py"))
+    for name in used_names(source, ".".join(("rlx", *module.parts[:-1]))):
+        top, *inner = name.split(".")
+        is_above = top == "rlx" and inner and depth(inner[0]) < own
+        if is_above or (top in ("hydra", "omegaconf") and own > depth("experiment")):
+            yield f"{module} uses {name}"
+
+
+def test_every_package_is_a_layer():
+    packages = {path.parent.name for path in PACKAGE.glob("*/__init__.py")}
+    assert packages | {path.stem for path in PACKAGE.glob("*.py")} == {*LAYERS, *SMALL_MODULES}
+
+
+def test_a_layer_uses_only_those_below():
+    sources = {p.relative_to(PACKAGE): p.read_text(encoding="utf-8") for p in PACKAGE.rglob("*.py")}
+    assert [fault for item in sources.items() for fault in wrong_way(*item)] == []
+
+
+@pytest.mark.parametrize(
+    ("module", "source"),
+    [
+        ("rules/new.py", "from rlx.agents.online import OnlineAgent"),
+        ("rules/new.py", "import rlx.values.linear"),
+        ("rules/new.py", "from rlx import training"),
+        ("rules/new.py", "from ..replay import memory"),
+        ("rules/new.py", "def later():\n    from rlx.experiment.parts import Parts"),
+        ("rules/new.py", "import rlx\nrlx.run()"),
+        ("rules/new.py", "import_module('rlx.tracking.summary')"),
+        ("tracking/new.py", "from rlx.analysis.tables import digits"),
+        ("training/new.py", "from omegaconf import DictConfig"),
+        ("spaces.py", "from rlx.interfaces import Part"),
+    ],
+)
+def test_each_way_of_reaching_up_is_caught(module, source):
+    assert list(wrong_way(Path(module), source))

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Comparison, run_peer, run_rlx
-from rlx.data.collecting import as_frame, collect, write_table
+from rlx.data.collecting import as_frame, collect, table_bytes
 from rlx.experiment.jobs import compose_jobs
 from rlx.experiment.parts import Parts
 
@@ -39,7 +39,7 @@ def comparisons() -> Iterator[Comparison]:
 def write_random_play(table: Path, env: str, rows: int) -> dict[str, np.ndarray]:
     task = Parts(compose_jobs([f"env={env}"])[0].config, [0]).get("env")
     batch = collect(task, 0, steps=rows)
-    write_table(as_frame(batch, task.spaces), table)
+    table.write_bytes(table_bytes(as_frame(batch, task.spaces), table.suffix))
     return batch.columns()
 
 

@@ -27,8 +27,7 @@ class FixedPolicy:
         self.key, self.given, self.spaces = key, given, spaces
         self.table: np.ndarray | None = None  # a row for each state, or one for all
         if isinstance(given, Policy):
-            same_columns = np.array_equal(given.spaces.categories, spaces.categories)
-            if not same_columns or given.spaces.n_actions != spaces.n_actions:
+            if not given.spaces.is_like(spaces):
                 raise UsageError(
                     f"{key} was trained on other observations or actions. Use its env."
                 )

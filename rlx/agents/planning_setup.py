@@ -3,8 +3,6 @@
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
-import numpy as np
-
 from rlx.agents.fixed_policy import Chances, FixedPolicy
 from rlx.agents.planning import CountingPlanner, KnownModelPlanner, Planner
 from rlx.errors import UsageError
@@ -54,7 +52,7 @@ def planner(
         if method == "policy_iteration":
             return PolicyIteration(table, gamma, in_place, sweeps)
         if method == "policy_evaluation":
-            seen = table.observations if model == "known" else _all_observations(env)
+            seen = table.observations if model == "known" else env.spaces.every_state()
             chances = fixed(seen[None], table.offered[None])[0] * table.mask
             return PolicyEvaluation(table, gamma, in_place, sweeps, policy=chances)
         kind = ValueIteration if method == "value_iteration" else QValueIteration
@@ -84,11 +82,6 @@ def _solver_for(env: Task, make_solver: Callable[[Model], Solver]) -> Solver:
         raise UsageError(
             f"agent.gamma=1 gives no finite values here: {error}. Set agent.gamma below 1."
         ) from None
-
-
-def _all_observations(env: Task) -> np.ndarray:
-    categories = env.spaces.categories.tolist()
-    return np.indices(categories, np.float32).reshape(len(categories), -1).T.copy()
 
 
 def _ignored(method: Method, model: str) -> dict[str, str]:

@@ -4,8 +4,8 @@ import numpy as np
 
 from rlx.agents.fixed_policy import FixedPolicy
 from rlx.agents.online import OnlineAgent
+from rlx.envs.distance import model_to_compare_with
 from rlx.interfaces import Arrays, Task, Transition
-from rlx.mdp.distance import model_to_compare_with
 from rlx.mdp.exact import policy_q, scored_pairs
 
 # Sutton & Barto compare prediction methods by their mean error over this many episodes.

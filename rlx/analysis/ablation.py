@@ -21,8 +21,8 @@ from rlx.analysis.charts import (
     wants_log_y,
 )
 from rlx.analysis.comparison import SCORES, Comparison, Entry, counted
-from rlx.analysis.intervals import Estimate
 from rlx.analysis.variants import describe, grouped, show
+from rlx.intervals import Estimate
 
 _MOST_EFFECTS = 16
 

@@ -5,7 +5,7 @@ import numpy as np
 from rlx.analysis import statistics
 from rlx.analysis.charts import INK, MOST_SERIES, Chart, Exhibit, View, exhibit, row, series
 from rlx.analysis.comparison import SCORES, Comparison
-from rlx.analysis.intervals import Estimate
+from rlx.intervals import Estimate
 
 Normalised = dict[str, dict[int, float]]  # by env, then by seed
 

@@ -8,8 +8,8 @@ from msgspec import Struct
 from numpy.typing import ArrayLike
 
 from rlx.analysis.curves import LEARNER
-from rlx.analysis.intervals import Estimate
 from rlx.analysis.tables import digits
+from rlx.intervals import Estimate
 
 # The first six stay distinct under the common kinds of colour blindness.
 _COLOURS = (

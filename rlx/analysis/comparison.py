@@ -11,11 +11,11 @@ import numpy as np
 from rlx.analysis import statistics
 from rlx.analysis.curves import ESTIMATE, EVAL_CAPPED, EVAL_RETURN, LEARNER, TRAIN_RETURN, History
 from rlx.analysis.discovery import Directories, find_runs
-from rlx.analysis.intervals import Estimate
 from rlx.analysis.statistics import FEWEST_SEEDS
 from rlx.analysis.variants import Variant, group_runs, grouped, mixed_sources
 from rlx.envs.atari_scores import RANDOM_AND_HUMAN
 from rlx.errors import UsageError, suggest
+from rlx.intervals import Estimate
 
 Best = Literal["highest", "lowest"]
 SCORES = {"final": "final score", "area": "area"}  # the two of an entry, with their names

@@ -12,8 +12,7 @@ import numpy as np
 
 from rlx.analysis.run_tables import read_table
 from rlx.errors import UsageError
-from rlx.tracking.summary import GRID_FILE, SUMMARY_FILE, Summary
-from rlx.tracking.wandb_logger import PRUNED
+from rlx.tracking.summary import GRID_FILE, PRUNED, SUMMARY_FILE, Summary
 
 TRIALS, CONFIRMATION = "trials", "confirmation"  # the two folders of a search
 _MOST_JOBS_NAMED = 5

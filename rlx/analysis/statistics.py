@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from rlx.analysis.intervals import Estimate, mean_interval, t_interval
+from rlx.intervals import Estimate, mean_interval, t_interval
 
 # Two seeds give an interval too, but one that is 13 standard errors wide on each side.
 FEWEST_SEEDS = 3

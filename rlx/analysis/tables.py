@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from rlx.analysis.comparison import Comparison, Entry
-from rlx.analysis.intervals import Estimate
 from rlx.analysis.variants import Variant, show
+from rlx.intervals import Estimate
 
 CAPPED = "the share of the final evaluation's episodes that a time limit ended"
 _MOST_TERMINAL_ROWS = 20
@@ -136,7 +136,7 @@ def as_text(comparison: Comparison) -> str:
             numbers = [" ".join(cells[name]).strip() or "-" for name in columns]
             head = [str(rank) if entry.final else "-", entry.variant.label]
             rows.append([*head, str(len(entry.final.by_seed)), *numbers, "; ".join(entry.notes)])
-        lines += ["", *_aligned(rows)]
+        lines += ["", *aligned(rows)]
         if rest := entries[_MOST_TERMINAL_ROWS:]:
             noted = sum(bool(entry.notes) for entry in rest)
             lines.append(f"and {len(rest):,} more in the report ({noted:,} with notes)")
@@ -146,7 +146,7 @@ def as_text(comparison: Comparison) -> str:
     return "\n".join(map(_printable, lines))
 
 
-def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 

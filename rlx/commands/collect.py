@@ -13,6 +13,7 @@ from rlx.commands.eval import overridden_env
 from rlx.commands.parser import Parser, count
 from rlx.data.names import PARQUET_SUFFIXES
 from rlx.errors import UsageError
+from rlx.overrides import override_key
 
 if TYPE_CHECKING:
     from rlx.interfaces import QFunction, Task
@@ -25,9 +26,10 @@ _TRAINING_AIDS = {"random_starts": False, "train_max_steps": None}
 def main(arguments: list[str]) -> int:
     options = _parser().parse_intermixed_args(arguments)
 
-    from rlx.data.collecting import as_frame, collect, write_table
+    from rlx.data.collecting import as_frame, collect, table_bytes
     from rlx.data.coverage import describe
     from rlx.tracking.data_lines import coverage_lines
+    from rlx.tracking.files import replace_file
 
     _check(options)
     value, task = _policy_and_env(options)
@@ -36,7 +38,8 @@ def main(arguments: list[str]) -> int:
     batch = collect(task, options.seed, **budget, value=value, epsilon=options.epsilon)
     try:
         options.output.parent.mkdir(parents=True, exist_ok=True)
-        write_table(as_frame(batch, task.spaces), options.output)
+        content = table_bytes(as_frame(batch, task.spaces), options.output.suffix)
+        replace_file(options.output, content)
     except OSError as error:
         raise UsageError(f"Cannot write {options.output}: {error}. Choose another -o.") from None
     print("\n".join(coverage_lines([describe(batch, task.spaces, 1.0, None)])))
@@ -45,7 +48,6 @@ def main(arguments: list[str]) -> int:
 
 
 def _check(options: argparse.Namespace) -> None:
-    from rlx.experiment.jobs import override_key
 
     if options.output.suffix.lower() not in (".csv", *PARQUET_SUFFIXES):
         raise UsageError(f"-o {options.output} has no known format. End it in .csv or .parquet.")

@@ -9,7 +9,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from rlx.commands.parser import Parser
-from rlx.errors import UsageError, missing_extra
+from rlx.errors import UsageError, first_line, missing_extra
 
 
 def main(arguments: list[str]) -> int:
@@ -26,7 +26,7 @@ def main(arguments: list[str]) -> int:
 
     from rlx.analysis.dashboard import build_workspace
     from rlx.analysis.discovery import TRIALS, find_runs
-    from rlx.tracking.wandb_logger import first_line, has_credentials, wandb_run
+    from rlx.tracking.wandb_logger import has_credentials, wandb_run
 
     home = options.directory
     found = find_runs([home / TRIALS if (home / TRIALS).is_dir() else home])

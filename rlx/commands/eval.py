@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from rlx.commands.parser import Parser, count
 from rlx.errors import UsageError
+from rlx.overrides import override_key
 
 if TYPE_CHECKING:
     from rlx.experiment.loading import SavedRun
@@ -40,7 +41,7 @@ def main(arguments: list[str]) -> int:
 
 
 def _evaluate(options: Namespace, run: "SavedRun", env: dict[str, Any]) -> None:
-    from rlx.analysis.intervals import rounded
+    from rlx.intervals import rounded
     from rlx.tracking.closing import score_line
 
     summary = run.summary
@@ -85,7 +86,7 @@ def overridden_env(
         return env
     from omegaconf import OmegaConf
 
-    from rlx.experiment.jobs import compose_jobs, override_key
+    from rlx.experiment.jobs import compose_jobs
 
     for key in map(override_key, overrides):
         if key.partition(".")[0] != "env":

@@ -34,8 +34,8 @@ def main(arguments: list[str]) -> int:
 
 
 def _export(options: Namespace, run: "SavedRun", path: Path) -> int:
-    from rlx.analysis.intervals import rounded
     from rlx.experiment.exporting import export, validation_returns
+    from rlx.intervals import rounded
     from rlx.tracking.closing import score_line
 
     summary = run.summary

@@ -55,6 +55,8 @@ def main(arguments: list[str]) -> int:
 
 
 def _findings(search: "Search", metric: str) -> str:
+    from rlx.analysis.tables import aligned
+
     kinds = Counter(trial.kind for trial in search.trials)
     tally = ", ".join(f"{number} {kind}" for kind, number in sorted(kinds.items()))
     steps = sum(trial.steps for trial in search.trials)
@@ -68,10 +70,8 @@ def _findings(search: "Search", metric: str) -> str:
         score = finalist.score if finalist.kind == "finished" else finalist.kind
         cells = trial.number, score, finalist.seeds, f"{trial.score:.4g}"
         rows.append([*map(str, cells), shlex.join(trial.overrides)])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines.append(f"{metric} on fresh seeds from {search.fresh_seeds.start}, with 95% intervals:\n")
-    lines += ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines + aligned(rows)) + "\n"
 
 
 def _parser() -> Parser:

@@ -1,7 +1,6 @@
 """Recording a policy's transitions, as a table that `data.path` reads."""
 
 from contextlib import closing
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -63,11 +62,8 @@ def as_frame(batch: Transitions, spaces: Spaces) -> "pd.DataFrame":
     )
 
 
-def write_table(frame: "pd.DataFrame", path: Path) -> None:
-    """Parquet or CSV, by the suffix. A reader sees all of the file or none."""
-    draft = path.with_name(f"{path.name}.part")
-    if path.suffix.lower() in PARQUET_SUFFIXES:
-        frame.to_parquet(draft, index=False)
-    else:
-        frame.to_csv(draft, index=False)
-    draft.replace(path)
+def table_bytes(frame: "pd.DataFrame", suffix: str) -> bytes:
+    """Parquet or CSV, by the file's suffix."""
+    if suffix.lower() in PARQUET_SUFFIXES:
+        return frame.to_parquet(index=False)
+    return frame.to_csv(index=False).encode()

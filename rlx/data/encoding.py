@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from rlx.data.layout import Layout
-from rlx.data.names import LEGAL, label_key, listed, plain_name
+from rlx.data.names import LEGAL, label_key, plain_name
 from rlx.data.sheet import Sheet
 from rlx.data.transitions import Transitions
-from rlx.errors import UsageError
+from rlx.errors import UsageError, listed
 from rlx.spaces import Field, Spaces
 
 # Text with more distinct values than this is an identifier, and so many actions are a dial.

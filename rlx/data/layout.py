@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rlx.data.names import LEGAL, NEXT, ColumnNames, listed, plain_name
+from rlx.data.names import LEGAL, NEXT, ColumnNames, plain_name
 from rlx.data.sheet import Sheet
-from rlx.errors import UsageError
+from rlx.errors import UsageError, listed
 
 _OTHER_NAMES = {"terminated": ("terminal", "is_terminal"), "episode": ("episode_id",)}
 

@@ -2,7 +2,6 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 NEXT, LEGAL = "next_", "legal_"
@@ -32,7 +31,3 @@ def plain_name(header: object) -> str:
 def label_key(label: object) -> str:
     """What a label is matched by, so that `Left` is `left` and 2.0 is 2."""
     return plain_name(int(label) if isinstance(label, float) and label.is_integer() else label)
-
-
-def listed(items: Sequence[object], most: int = 12) -> str:
-    return ", ".join(map(str, items[:most])) + (", ..." if len(items) > most else "")

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rlx.data.names import PARQUET_SUFFIXES, listed, plain_name
-from rlx.errors import UsageError, suggest
+from rlx.data.names import PARQUET_SUFFIXES, plain_name
+from rlx.errors import UsageError, first_line, listed, suggest
 
 _WORKBOOK_SUFFIXES = (".xlsx", ".xls", ".ods", ".numbers")
 _DELIMITERS, _LINES_SAMPLED = ",;\t|", 200
@@ -42,10 +42,9 @@ class Sheet:
         except UnicodeDecodeError:
             raise UsageError(f"{path} is not UTF-8 text. Save it as CSV UTF-8.") from None
         except (OSError, ValueError, csv.Error, pd.errors.ParserWarning) as error:
-            cause = str(error).strip().splitlines()[0].rstrip(".")
             raise UsageError(
-                f"Cannot read {path}: {cause}.\nGive a Parquet file, or a CSV file whose rows "
-                "have as many cells as its header."
+                f"Cannot read {path}: {first_line(error)}.\nGive a Parquet file, or a CSV file "
+                "whose rows have as many cells as its header."
             ) from None
         frame = frame.loc[:, [bool(plain_name(header)) for header in frame.columns]]
         names = [plain_name(header) for header in frame.columns]

@@ -10,6 +10,7 @@ from typing import Any, Literal
 import numpy as np
 
 import rlx.envs.registry  # noqa: F401
+from rlx.envs.distance import distance_to_optimal
 from rlx.envs.gym_afterstates import declared_by
 from rlx.envs.gym_envs import GymEnvs
 from rlx.envs.gym_maker import NO_LIMIT, EnvMaker, time_limit
@@ -17,7 +18,6 @@ from rlx.envs.gym_spaces import Candidates, describe
 from rlx.envs.gym_table import is_unaltered, read_layout, read_model
 from rlx.errors import UsageError
 from rlx.interfaces import Agent, Arrays, Task
-from rlx.mdp.distance import distance_to_optimal
 from rlx.mdp.model import Model, ModelError
 from rlx.settings import Count, Natural
 

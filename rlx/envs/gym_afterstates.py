@@ -15,7 +15,7 @@ import numpy as np
 from rlx.envs.gym_maker import EnvMaker
 from rlx.envs.gym_spaces import describe
 from rlx.envs.gym_view import observation_from
-from rlx.errors import UsageError
+from rlx.errors import UsageError, first_line
 from rlx.spaces import Afterstates, Spaces
 
 
@@ -57,9 +57,8 @@ def _spare_env(id: str | None, factory: str | None, kwargs: str) -> tuple[Any, S
     try:
         env = EnvMaker.named(id, factory, json.loads(kwargs))().unwrapped
     except UsageError as error:
-        cause = str(error).splitlines()[0]
         raise UsageError(
-            f"The policy needs the afterstates of an env that cannot be made: {cause}\n"
+            f"The policy needs afterstates from an env that cannot be made: {first_line(error)}.\n"
             "Install its module, or work in the directory that holds it."
         ) from None
     return env, _afterstate_spaces(env)

@@ -10,7 +10,7 @@ from omegaconf import DictConfig, OmegaConf
 
 from rlx.errors import suggest
 from rlx.experiment.catalog import catalog
-from rlx.tracking.summary import flatten
+from rlx.overrides import flatten
 
 
 def explain(

@@ -17,6 +17,7 @@ from rlx.rules.exploration import epsilon_greedy_actions
 from rlx.sampling import sample_rows
 from rlx.spaces import Spaces
 from rlx.streams import generator, streams
+from rlx.tracking.files import replace_file
 from rlx.training.evaluation import Evaluation, evaluate, play
 from rlx.training.threads import limited_threads
 
@@ -112,10 +113,8 @@ def _observations(
 
 
 def _write(path: Path, model: bytes) -> None:
-    draft = path.with_name(f"{path.name}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_bytes(model)
-        draft.replace(path)
+        replace_file(path, model)
     except OSError as error:
         raise UsageError(f"Cannot write {path}: {error.strerror}. Give another with -o.") from None

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-from rlx.analysis.intervals import mean_interval
 from rlx.errors import UsageError
 from rlx.experiment.checks import CheckedJob
 from rlx.experiment.cluster import run_on_cluster
@@ -21,6 +20,7 @@ from rlx.experiment.pool import run_pool
 from rlx.experiment.requeue import note_for_requeue
 from rlx.experiment.result import Result
 from rlx.experiment.running import explaining_mishaps
+from rlx.intervals import mean_interval
 from rlx.shell import command_line
 from rlx.tracking.files import exclusive
 from rlx.tracking.summary import GRID_FILE

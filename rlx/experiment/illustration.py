@@ -119,7 +119,7 @@ def _plane_pictures(value: QFunction, task: Task, seed: int) -> dict[str, "Image
         )
     )
     points = np.stack(np.meshgrid(xs, ys, indexing="ij"), axis=-1).reshape(1, -1, 2)
-    obs = (points - np.where(spaces.categories, low, 0)).astype(np.float32)
+    obs = (points - spaces.origin).astype(np.float32)
     plane = Plane(xs, ys, value.predict(obs).reshape(len(xs), len(ys), -1))
     return {
         "cost_to_go": plane.surface(f"Cost to go (minus the best action's value), seed {seed}"),

@@ -7,8 +7,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from rlx.data.support import SUPPORT, Supported
 from rlx.errors import UsageError
 from rlx.experiment.parts import Parts
@@ -107,8 +105,7 @@ class SavedRun:
         if _has_no_env(self.env):
             ordered = self.summary.config["data"]["actions"] is not None
             check_fits_env(spaces, task.spaces, ordered=ordered)
-        same_columns = np.array_equal(task.spaces.categories, spaces.categories)
-        if not same_columns or task.spaces.n_actions != spaces.n_actions:
+        if not task.spaces.is_like(spaces):
             raise UsageError(
                 "The env's observations or actions differ from those that the policy was trained "
                 "on. Evaluate it on the env of its run."

@@ -19,14 +19,13 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from rlx.errors import UsageError, suggest
 from rlx.experiment.warm_start import WarmStart
 from rlx.importing import locate
 from rlx.interfaces import Approximator
 from rlx.lifting.choice import lift_for
-from rlx.tracking.summary import flatten
+from rlx.overrides import flatten
+from rlx.settings import converted
 from rlx.values.optimizer import Optimizer
 
 _SHARED_SETTINGS = {
@@ -152,7 +151,7 @@ def checked_arguments(
         elif isinstance(value, dict) and "_target_" in value:
             arguments[name] = _instantiate(key, value)
         elif is_ours and name in parameters and not callable(value):
-            arguments[name] = _convert(key, value, parameters[name].annotation)
+            arguments[name] = converted(key, value, parameters[name].annotation)
         else:
             arguments[name] = value
     return arguments
@@ -184,20 +183,6 @@ def _torch_backend(chosen: str) -> str:
     if chosen == "fused":
         raise UsageError("This loss needs autograd, which value.backend=fused lacks. Remove that.")
     return "torch"
-
-
-def _convert(key: str, value: Any, annotation: Any) -> Any:
-    try:
-        return msgspec.convert(value, annotation, strict=False)
-    except msgspec.ValidationError as error:
-        problem, _, where = str(error).replace("`", "").partition(" - at $")
-        shown = f"{key}{where}" if where else f"{key}={value}"
-        if options := msgspec.json.schema(annotation).get("enum"):
-            problem = f"Choose from: {', '.join(options)}"
-        elif problem.startswith("Invalid enum value"):
-            problem = "Choose from: exponential, linear"  # a schedule's shape
-        kind = "mapping" if key.endswith("kwargs") else "schedule"
-        raise UsageError(f"{shown} is not valid. {problem.replace('object', kind)}.") from None
 
 
 def _wrappers(key: str, nodes: Any) -> list[Callable[..., Any]]:

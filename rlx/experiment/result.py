@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rlx.analysis.intervals import Estimate, mean_interval
+from rlx.intervals import Estimate, mean_interval
 from rlx.tracking.summary import SUMMARY_FILE, Summary
 
 if TYPE_CHECKING:

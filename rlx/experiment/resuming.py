@@ -25,12 +25,12 @@ from rlx.experiment.trust import (
     refuse_links,
     refuse_untrusted,
 )
-from rlx.overrides import override_key
+from rlx.overrides import flatten, override_key
 from rlx.shell import as_words
 from rlx.tracking.checkpoints import Checkpoint, saved_checkpoints
 from rlx.tracking.credentials import WITHHELD, Credentials
 from rlx.tracking.files import exclusive
-from rlx.tracking.summary import GRID_FILE, SUMMARY_FILE, Summary, flatten
+from rlx.tracking.summary import GRID_FILE, SUMMARY_FILE, Summary
 
 _BUDGETS = ("trainer.steps", "trainer.iterations")
 _INCIDENTAL = ("workers", "trainer.checkpoint_every")

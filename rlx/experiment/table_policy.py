@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from rlx.data.names import label_key, listed, plain_name
-from rlx.errors import UsageError
+from rlx.data.names import label_key, plain_name
+from rlx.errors import UsageError, listed
 from rlx.policy import Policy
 from rlx.spaces import Field, Spaces
 

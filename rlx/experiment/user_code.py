@@ -10,8 +10,7 @@ import cloudpickle
 
 from rlx.errors import UsageError, suggest
 from rlx.importing import SCRIPT
-from rlx.overrides import override_key
-from rlx.tracking.summary import flatten
+from rlx.overrides import flatten, override_key
 
 # For each group that takes a user's class: the option for it, and the key that names it.
 _OWN_OPTIONS = {

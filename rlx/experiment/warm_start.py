@@ -9,9 +9,10 @@ import numpy as np
 from rlx.data.support import SUPPORT, Supported
 from rlx.errors import UsageError
 from rlx.interfaces import QFunction
+from rlx.overrides import flatten
 from rlx.spaces import Spaces
 from rlx.tracking.policy_file import load_policies
-from rlx.tracking.summary import Summary, flatten
+from rlx.tracking.summary import Summary
 from rlx.values.reward_scale import REWARD_SCALE, Rescaled
 
 # What the same weights mean depends on these, though their shapes may not.
@@ -32,8 +33,7 @@ class WarmStart:
 
     def load_into(self, value: QFunction, spaces: Spaces, groups: set[str]) -> None:
         """`groups` are those that the value was built from."""
-        same_columns = np.array_equal(spaces.categories, self.spaces.categories)
-        if not same_columns or spaces.n_actions != self.spaces.n_actions:
+        if not spaces.is_like(self.spaces):
             raise self._misfit("its env has other observations or actions", "Use an env like it.")
         self._check_shapes(value)
         self._check_meanings(spaces, groups)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import nn
 
+from rlx.errors import first_line
 from rlx.export.graph import OPSET, Graph, NotExportable, Tensor
 from rlx.lifting.features import OwnFeatures
 from rlx.values.torch_network import TorchNetwork
@@ -44,9 +45,8 @@ def _apply(g: Graph, module: nn.Module, x: Tensor, shape: Sequence[int]) -> Tens
                 verbose=False,
             )
     except torch.onnx.OnnxExporterError as error:
-        cause = str(error.__cause__ or error).strip().splitlines()[0]
         raise NotExportable(
-            f"torch cannot translate its module: {cause}",
+            f"torch cannot translate its module: {first_line(error.__cause__ or error)}",
             "Use torch operations alone in it, with no branch on a tensor's values.",
         ) from None
     assert program is not None

@@ -32,12 +32,8 @@ def q_values(g: Graph, value: QFunction, spaces: Spaces, rows: Tensor) -> Tensor
     except NotExportable:
         if not 0 < spaces.n_states * spaces.n_actions <= _MOST_TABULATED:
             raise
-        every = (
-            np.indices(spaces.categories.tolist(), np.float32)
-            .reshape(spaces.n_columns, -1)
-            .T.copy()
-        )
-        return g("Gather", predict_rows(value, every)[0], state_numbers(g, rows, spaces.categories))
+        table = predict_rows(value, spaces.every_state())[0]
+        return g("Gather", table, state_numbers(g, rows, spaces.categories))
 
 
 def _translate(g: Graph, value: Any, spaces: Spaces, rows: Tensor, s: int) -> Tensor:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from rlx.errors import UsageError, missing_extra
+from rlx.errors import UsageError, first_line, missing_extra
 from rlx.fitting.fit import Regressor
 from rlx.fitting.forest import Forest
 from rlx.fitting.model_file import check_storable, dump_models, load_models
@@ -180,8 +180,7 @@ class Estimator(Regressor):
 
 
 def _unfit(model: Any, rows: int, error: ValueError) -> UsageError:
-    cause = str(error).splitlines()[0].rstrip(".")
     return UsageError(
-        f"value: {type(model).__name__} failed on {rows:,} rows: {cause}.\n"
+        f"value: {type(model).__name__} failed on {rows:,} rows: {first_line(error)}.\n"
         "Check its settings, and that every action has enough rows."
     )

@@ -22,9 +22,8 @@ _GLOBAL: Any = np.random  # its stubs lack the functions that swap its generator
 
 def facts_of(spaces: Spaces, **more: Any) -> dict[str, Any]:
     """What any constructor or function may name. Bounds are in the terms of the rows it gets."""
-    origin = np.where(spaces.categories > 0, spaces.low, 0.0)
     sizes = {"n_actions": spaces.n_actions, "n_columns": spaces.n_columns, "spaces": spaces}
-    bounds = {"low": spaces.low - origin, "high": spaces.high - origin}
+    bounds = {"low": spaces.low - spaces.origin, "high": spaces.high - spaces.origin}
     return sizes | bounds | {name: value for name, value in more.items() if value is not None}
 
 

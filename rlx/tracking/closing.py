@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from rlx.analysis.intervals import mean_interval, rounded, t_interval
 from rlx.importing import SCRIPT
 from rlx.interfaces import Arrays
+from rlx.intervals import mean_interval, rounded, t_interval
 from rlx.pictures import PICTURES_FOLDER
 from rlx.shell import command_line
 from rlx.tracking.data_lines import estimate_lines

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rlx.analysis.intervals import mean_interval
 from rlx.data.coverage import Coverage
-from rlx.data.names import listed
+from rlx.errors import listed
+from rlx.intervals import mean_interval
 
 
 def coverage_lines(coverages: Sequence[Coverage]) -> list[str]:

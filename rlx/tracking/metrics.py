@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rlx.analysis.intervals import mean_interval
+from rlx.intervals import mean_interval
 from rlx.training.reports import Progress
 
 STEP_AXIS, ITERATION_AXIS = "env_steps", "iteration"

@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from rlx.analysis.intervals import rounded
 from rlx.data.coverage import Coverage
+from rlx.intervals import rounded
 from rlx.tracking.data_lines import coverage_lines
 from rlx.tracking.listener import Listener
 from rlx.tracking.summary import Summary

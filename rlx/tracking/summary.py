@@ -8,12 +8,14 @@ from typing import Any, Literal
 import msgspec
 
 from rlx.errors import UsageError
+from rlx.overrides import flatten
 from rlx.tracking.files import replace_file
 
 FORMAT = 1
 SUMMARY_FILE = "summary.json"
 GRID_FILE = ".hydra/jobs.json"  # what a grid set out to run
 
+PRUNED = "pruned"  # the `error` of a trial that a search stopped, which is no failure
 # JSON has no such numbers, so a config's are stored as YAML spells them.
 _NOT_FINITE = {".inf": math.inf, "-.inf": -math.inf, ".nan": math.nan}
 
@@ -98,15 +100,6 @@ def _spell_out(leaf: Any) -> Any:
     if isinstance(leaf, float) and not math.isfinite(leaf):
         return next(name for name, number in _NOT_FINITE.items() if str(number) == str(leaf))
     return leaf
-
-
-def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Nested settings under dotted keys, as they are written in overrides."""
-    flat: dict[str, Any] = {}
-    for key, value in config.items():
-        nested = isinstance(value, dict)
-        flat |= flatten(value, f"{prefix}{key}.") if nested else {f"{prefix}{key}": value}
-    return flat
 
 
 def experiment_settings(config: dict[str, Any]) -> dict[str, Any]:

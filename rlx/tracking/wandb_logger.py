@@ -14,7 +14,8 @@ from typing import Any, Literal
 
 import msgspec
 
-from rlx.errors import UsageError
+from rlx.errors import UsageError, first_line
+from rlx.overrides import flatten
 from rlx.settings import Positive
 from rlx.shell import command_line
 from rlx.tracking.files import replace_file
@@ -23,12 +24,11 @@ from rlx.tracking.media import log_pictures
 from rlx.tracking.metrics import ITERATION_AXIS, STEP_AXIS, across_seeds, with_interval
 from rlx.tracking.policy_file import POLICY_FILE
 from rlx.tracking.run_directory import CURVES_FILE, SEEDS_FILE
-from rlx.tracking.summary import SUMMARY_FILE, Summary, experiment_settings, flatten
+from rlx.tracking.summary import PRUNED, SUMMARY_FILE, Summary, experiment_settings
 from rlx.training.plan import Plan
 from rlx.training.reports import Progress
 
 RUN_FILE = "wandb/run.json"  # which W&B run a run directory has
-PRUNED = "pruned"  # the `error` of a trial that a search stopped, which is no failure
 _UPLOAD_TIMEOUTS = 3  # how many of `timeout` the last upload may take
 
 
@@ -225,10 +225,6 @@ def has_credentials() -> bool:
 
     with redirect_stderr(io.StringIO()):  # it says where it found them
         return wandb.login(prompt=False, verify=False)
-
-
-def first_line(error: Exception) -> str:
-    return str(error).partition("\n")[0]
 
 
 def logged_config(summary: Summary) -> dict[str, Any]:

@@ -8,15 +8,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from rlx.analysis.discovery import CONFIRMATION, TRIALS
-from rlx.analysis.intervals import Estimate
 from rlx.errors import UsageError, suggest
 from rlx.experiment.checks import CheckedJob
 from rlx.experiment.directories import claim
 from rlx.experiment.job_process import Assignment, News
 from rlx.experiment.overview import Overview
 from rlx.experiment.result import Result
+from rlx.intervals import Estimate
 from rlx.tracking.checkpoints import discard_after
-from rlx.tracking.wandb_logger import PRUNED
+from rlx.tracking.summary import PRUNED
 from rlx.tuning.candidates import candidate
 from rlx.tuning.study import Outcome, Study
 

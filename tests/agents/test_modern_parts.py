@@ -8,7 +8,7 @@ from rlx.errors import UsageError
 from rlx.experiment.checks import check_jobs
 from rlx.experiment.jobs import compose_jobs
 from rlx.images import image_of
-from rlx.tracking.summary import flatten
+from rlx.overrides import flatten
 from rlx.training.trainer import Trainer
 from tests.image_envs import Lamp
 from tests.support import assert_same_state, build

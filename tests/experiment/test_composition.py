@@ -4,7 +4,7 @@ import pytest
 from rlx.experiment.catalog import catalog
 from rlx.experiment.checks import check_jobs
 from rlx.experiment.jobs import compose_jobs
-from rlx.tracking.summary import flatten
+from rlx.overrides import flatten
 from tests.support import build
 
 

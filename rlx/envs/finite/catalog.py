@@ -15,6 +15,7 @@ from rlx.envs.finite.problem import Mdp, Problem
 from rlx.envs.finite.table_file import TableFile
 from rlx.envs.finite.tic_tac_toe import TicTacToe
 from rlx.errors import UsageError, suggest
+from rlx.settings import converted
 
 PROBLEMS: dict[str, type[Problem]] = {
     f"rlx/{problem.__name__}-v0": problem
@@ -48,14 +49,7 @@ def build_problem(id: str, kwargs: Mapping[str, Any]) -> Mdp:
         if name not in fields:
             hint = suggest(name, fields) or f" It takes: {', '.join(fields) or 'none'}."
             raise UsageError(f"env.kwargs.{name} is not a setting of {id}.{hint}")
-        try:
-            checked[name] = msgspec.convert(value, fields[name].type, strict=False)
-        except msgspec.ValidationError as error:
-            options = msgspec.json.schema(fields[name].type).get("enum")
-            remedy = f"Choose from: {', '.join(options)}" if options else str(error)
-            raise UsageError(
-                f"env.kwargs.{name}={value} is not valid. {remedy.replace('`', '')}."
-            ) from None
+        checked[name] = converted(f"env.kwargs.{name}", value, fields[name].type)
     for name in (name for name, field in fields.items() if field.required and name not in checked):
         raise UsageError(f"{id} needs a {name}. Add env.kwargs.{name}=... to the command.")
     problem = PROBLEMS[id](**checked)

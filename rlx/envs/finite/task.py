@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from rlx.envs.distance import distance_to_optimal
 from rlx.envs.finite.catalog import PROBLEMS, build_problem
 from rlx.envs.finite.problem import Mdp
 from rlx.envs.finite.sampler import FiniteEnvs
 from rlx.interfaces import Agent, Arrays, Task
-from rlx.mdp.distance import distance_to_optimal
 from rlx.settings import Count, Natural
 from rlx.streams import streams
 

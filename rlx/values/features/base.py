@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rlx.errors import UsageError
+from rlx.errors import UsageError, listed
 from rlx.interfaces import Part
 from rlx.spaces import Spaces
 from rlx.streams import generator
@@ -103,18 +103,17 @@ class Box:
         self.given = spaces.n_columns - sum(
             len(field.low) for field in spaces.fields if field.path == ACTION_PATH
         )
-        origin = np.where(self.discrete, spaces.low, 0.0)
-        self.low = self._replace("low", spaces.low, low) - origin
-        self.high = self._replace("high", spaces.high, high) - origin
+        self.low = self._replace("low", spaces.low, low) - spaces.origin
+        self.high = self._replace("high", spaces.high, high) - spaces.origin
         if unbounded := np.flatnonzero(~np.isfinite(self.high - self.low)).tolist():
             raise UsageError(
-                f"features: dimensions {_brief(unbounded)} of the observation have no finite "
+                f"features: dimensions {listed(unbounded)} of the observation have no finite "
                 f"bounds.\nSet features.low=[...] and features.high=[...], with {self.given} "
                 "entries each (null keeps the env's bound), or use value=mlp."
             )
         if crossed := np.flatnonzero(self.low > self.high).tolist():
             raise UsageError(
-                f"features.low is above features.high in dimensions {_brief(crossed)}. Swap them."
+                f"features.low is above features.high in dimensions {listed(crossed)}. Swap them."
             )
         self.span = np.where(self.high > self.low, self.high - self.low, 1.0)
 
@@ -145,10 +144,6 @@ def check_size(size: int, most: int) -> None:
             f"features: these settings need more than {most:,} features. "
             "Make them coarser, or use features=tile (which hashes) or value=mlp."
         )
-
-
-def _brief(dimensions: list[int]) -> str:
-    return ", ".join(map(str, dimensions[:8])) + (", ..." if len(dimensions) > 8 else "")
 
 
 @functools.lru_cache(maxsize=16)
