@@ -22,8 +22,6 @@ from rlx.values.inputs import NetworkInputs
 
 Actions = Literal["models", "input"]
 _SKOPS = "models.skops"
-# Up to this many rows, scikit-learn's cost per tree and call is most of a prediction.
-_FEW_ROWS = 256
 
 
 def estimator(
@@ -86,7 +84,7 @@ class Estimator(Regressor):
         if not (self.is_forest or find_spec("skops")):
             raise missing_extra(f"Storing a {type(model).__name__}", "sklearn")
         self.targets_finite = True
-        self.hold({})
+        self.models: dict[int, Any] = {}
 
     def fit(self, obs: np.ndarray, action: np.ndarray, target: np.ndarray) -> None:
         self.targets_finite = bool((np.abs(target) < np.finfo(np.float32).max).all())
@@ -94,12 +92,12 @@ class Estimator(Regressor):
             return
         x = self.inputs(obs[None])[0]
         is_first = not self.models
-        self.hold({})  # frees the old models first
+        self.models = {}  # frees the old models first
         if self.one_model:
-            self.hold({0: self._fitted(self._with_action(x, action), target)})
+            self.models = {0: self._fitted(self._with_action(x, action), target)}
         else:
             taken = {a: action == a for a in np.flatnonzero(np.bincount(action)).tolist()}
-            self.hold({a: self._fitted(x[rows], target[rows]) for a, rows in taken.items()})
+            self.models = {a: self._fitted(x[rows], target[rows]) for a, rows in taken.items()}
         if is_first and not self.is_forest:
             check_storable(next(iter(self.models.values())))
 
@@ -119,18 +117,18 @@ class Estimator(Regressor):
             return {_SKOPS: dump_models(self.models)}
         return {
             f"trees.{key}.{name}": array
-            for key in self.models
-            for name, array in vars(self._forest(key)).items()
+            for key, forest in self.models.items()
+            for name, array in vars(forest).items()
         }
 
     def load_policy_arrays(self, s: int, arrays: Arrays) -> None:
         if _SKOPS in arrays:
-            self.hold(load_models(arrays[_SKOPS], self.template))
+            self.models = load_models(arrays[_SKOPS], self.template)
             return
         names = [field.name for field in fields(Forest)]
         keys = [key for key in range(self.n_actions) if f"trees.{key}.roots" in arrays]
         stored = {key: {name: arrays[f"trees.{key}.{name}"] for name in names} for key in keys}
-        self.hold({key: self.forest_from(stored[key]) for key in keys})
+        self.models = {key: self.forest_from(stored[key]) for key in keys}
 
     def forest_from(self, arrays: Arrays) -> Forest:
         return Forest(**arrays).checked(self.inputs.size + self.one_model * self.n_actions)
@@ -142,10 +140,6 @@ class Estimator(Regressor):
         self.load_policy_arrays(0, dict(state))
         super().load_state_dict(state)
 
-    def hold(self, models: dict[int, Any]) -> None:
-        self.models = models
-        self._forests: dict[int, Forest] = {}
-
     def _fitted(self, x: np.ndarray, target: np.ndarray) -> Any:
         import sklearn.base
 
@@ -155,18 +149,12 @@ class Estimator(Regressor):
             self.unseeded, stream_seed(self.seed, f"regressor/{self.fits}") % 2**32
         )
         try:
-            return sklearn.base.clone(self.template).set_params(**seeds).fit(x, target)
+            model = sklearn.base.clone(self.template).set_params(**seeds).fit(x, target)
         except ValueError as error:
             raise _unfit(self.template, len(x), error) from None
-
-    def _forest(self, key: int) -> Forest:
-        if key not in self._forests:
-            self._forests[key] = Forest.of(self.models[key])
-        return self._forests[key]
+        return Forest.of(model) if self.is_forest else model
 
     def _predict(self, key: int, x: np.ndarray) -> np.ndarray:
-        if self.is_forest and len(x) <= _FEW_ROWS:
-            return self._forest(key).predict(x)
         try:
             return np.ravel(self.models[key].predict(x))
         except ValueError as error:

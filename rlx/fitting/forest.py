@@ -15,6 +15,7 @@ _AVERAGED_TREES = (
     "ExtraTreesRegressor",
     "RandomForestRegressor",
 )
+_BLOCK = 256
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,6 @@ class Forest:
 
     @classmethod
     def of(cls, model: Any) -> "Forest":
-        if isinstance(model, Forest):
-            return model
         trees = []
         for tree in (member.tree_ for member in getattr(model, "estimators_", [model])):
             leaf = tree.children_left < 0
@@ -74,11 +73,28 @@ class Forest:
 def _mean_of_leaves(
     x: np.ndarray, roots: np.ndarray, links: np.ndarray, numbers: np.ndarray
 ) -> np.ndarray:
+    """A block of rows descends a level at a time, so that no step waits for the one before.
+
+    Unsigned indices spare the test for a negative one.
+    """
     total = np.zeros(len(x))
+    nodes, descending = np.empty(_BLOCK, np.uint32), np.empty(_BLOCK, np.uint32)
     for root in roots:
-        for b in range(len(x)):
-            node = root
-            while links[node, 0] >= 0:
-                node = links[node, int(x[b, links[node, 2]] > numbers[node])]
-            total[b] += numbers[node]
+        for start in range(0, len(x), _BLOCK):
+            block = x[start : start + _BLOCK]
+            for b in range(len(block)):
+                nodes[b], descending[b] = root, b
+            count = len(block) if links[root, 0] >= 0 else 0
+            while count:
+                kept = np.uint32(0)
+                for i in range(count):
+                    row = descending[np.uint32(i)]
+                    node = nodes[row]
+                    side = np.uint32(block[row, np.uint32(links[node, 2])] > numbers[node])
+                    child = np.uint32(links[node, side])
+                    nodes[row], descending[kept] = child, row
+                    kept = np.uint32(kept + (links[child, 0] >= 0))
+                count = int(kept)
+            for b in range(len(block)):
+                total[start + b] += numbers[nodes[b]]
     return total / len(roots)

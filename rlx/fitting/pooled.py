@@ -26,11 +26,11 @@ class Pooled(Regressor):
 
     def __init__(self, inner: "Estimator", policy: "Estimator", count: int) -> None:
         self.inner, self.policy, self.is_stale = inner, policy, False
-        self.recent: deque[dict[int, Any]] = deque(maxlen=count)
+        self.recent: deque[dict[int, Forest]] = deque(maxlen=count)
 
     def fit(self, obs: np.ndarray, action: np.ndarray, target: np.ndarray) -> None:
         self.inner.fit(obs, action, target)
-        self.recent.append(dict(self.inner.models))
+        self.recent.append(self.inner.models)
         self.is_stale = True
 
     def newest(self) -> QFunction:
@@ -49,7 +49,7 @@ class Pooled(Regressor):
         self.policy.load_policy_arrays(s, arrays)
 
     def state_dict(self) -> dict[str, Any]:
-        recent = [{str(key): vars(forest) for key, forest in fit.items()} for fit in self._fits()]
+        recent = [{str(key): vars(forest) for key, forest in fit.items()} for fit in self.recent]
         return super().state_dict() | {"recent": recent}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -59,16 +59,11 @@ class Pooled(Regressor):
             self.recent.append({int(k): self.inner.forest_from(v) for k, v in fit.items()})
         self.is_stale = bool(self.recent)
 
-    def _fits(self) -> list[dict[int, Forest]]:
-        """Converted only when needed, since most leave the pool unused."""
-        for fit in self.recent:
-            fit.update({key: Forest.of(model) for key, model in fit.items()})
-        return list(self.recent)
-
     def _current(self) -> "Estimator":
         if self.is_stale:
-            fits = self._fits()
-            forests = {k: [fit[k] for fit in fits if k in fit] for k in fits[-1]}
-            self.policy.hold({key: Forest.joined(parts) for key, parts in forests.items()})
+            self.policy.models = {
+                key: Forest.joined([fit[key] for fit in self.recent if key in fit])
+                for key in self.recent[-1]
+            }
             self.is_stale = False
         return self.policy

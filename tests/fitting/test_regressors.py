@@ -33,6 +33,7 @@ def fitted(model, actions="models"):
     [
         ensemble.ExtraTreesRegressor(3, random_state=1),
         tree.DecisionTreeRegressor(random_state=1),
+        tree.ExtraTreeRegressor(min_samples_leaf=300),  # a root that is a leaf
         ensemble.GradientBoostingRegressor(n_estimators=2, random_state=1),
         ensemble.HistGradientBoostingRegressor(max_iter=2),
         gaussian_process.GaussianProcessRegressor(alpha=0.1),
