@@ -20,6 +20,12 @@ defaults:
   - optional tuned: ${family}/${env}
   - agent: dqn
   - experiment: null
+  # rlx uses none of these, and each would be read for every job.
+  - override hydra/help: null
+  - override hydra/hydra_help: null
+  - override hydra/hydra_logging: null
+  - override hydra/job_logging: null
+  - override hydra/env: null
 
 seed: 0
 seeds: 1
