@@ -231,6 +231,11 @@ class TorchNetwork(Approximator):
             module.load_state_dict(saved)
         for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=True):
             optimizer.load_state_dict(copy.deepcopy(saved))
+            # A file keeps no strides, but fused Adam needs each moment laid out as its parameter.
+            for parameter, own in optimizer.state.items():
+                for name, moment in own.items():
+                    if isinstance(moment, torch.Tensor) and moment.shape == parameter.shape:
+                        own[name] = torch.empty_like(parameter, dtype=moment.dtype).copy_(moment)
 
     def arrays(self, obs: np.ndarray) -> np.ndarray:
         """The modules' inputs [S, B, ...]."""
