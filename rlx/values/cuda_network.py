@@ -4,6 +4,8 @@ Each pass is recorded once as a CUDA graph and then replayed. Arrays cross throu
 and only reading the outputs waits for the device, so the envs step while it learns.
 """
 
+import gc
+import warnings
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -104,7 +106,9 @@ class CudaNetwork(TorchNetwork):
         group["capturable"] = True
         for state in optimizer.state.values():  # a saved count of steps loads onto the host
             state.update({name: tensor.to(self.device) for name, tensor in state.items()})
-        step(s, self._lr)  # the real one, which also makes the moments
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "This instance was constructed with capturable")
+            step(s, self._lr)  # the real one, which also makes the moments
         self._steps[s], _ = _record(lambda: step(s, self._lr))
         group["capturable"], group["lr"] = False, lr  # so that its state loads on any device
 
@@ -139,6 +143,11 @@ def network_kind(backend: str, device: str) -> type[TorchNetwork]:
 
 def _record(work: Callable[[], Any]) -> tuple[torch.cuda.CUDAGraph, Any]:
     """Recording runs nothing."""
+    gc.collect()  # an earlier run's graph, if it were collected midway, would spoil the recording
+    # Graphs share cuBLAS's cached workspace, which the end of any one frees. So each gets its own.
+    torch._C._cuda_clearCublasWorkspaces()
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
-        return graph, work()
+        result = work()
+    torch._C._cuda_clearCublasWorkspaces()
+    return graph, result
