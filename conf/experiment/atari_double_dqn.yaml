@@ -4,7 +4,8 @@ defaults:
   - atari_dqn
   - override /target: double
 
-env: {eval_epsilon: 0.001}
+env: {eval_epsilon: 0.001, eval_max_steps: null}
+value: {shared_bias: true}
 agent: {target_every: 30000}
 exploration:
   epsilon: {end: 0.01}

@@ -7,7 +7,7 @@ defaults:
   - override /optimizer: dqn_rmsprop
 
 precision: float32
-env: {protocol: noop, life_loss: true, eval_epsilon: 0.05}
+env: {protocol: noop, life_loss: true, eval_epsilon: 0.05, eval_max_steps: 4500}
 agent: {gamma: 0.99, n_step: 1, batch_size: 32, learning_starts: 50000, train_every: 4, target_every: 10000}
 replay: {capacity: 1000000}
 exploration:

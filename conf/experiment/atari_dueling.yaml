@@ -3,5 +3,5 @@
 defaults:
   - atari_double_dqn
 
-value: {dueling: true}
+value: {dueling: true, shared_bias: false, convolution_gradient: 0.70710678}
 optimizer: {lr: 6.25e-5, max_grad_norm: 10}

@@ -38,6 +38,7 @@ class AtariTask(Task):
         clip_rewards: bool = True,
         eval_epsilon: Probability = 0.001,
         max_steps: Natural = 27_000,
+        eval_max_steps: Count | None = None,
         num_envs: Count = 1,
         threads: Count = 1,
     ) -> None:
@@ -55,6 +56,7 @@ class AtariTask(Task):
         self.game, self.protocol, self.all_actions = game, protocol, actions == "all"
         self.life_loss, self.clip_rewards, self.eval_epsilon = life_loss, clip_rewards, eval_epsilon
         self.max_steps, self.num_envs, self.threads = max_steps, num_envs, threads
+        self.eval_max_steps = eval_max_steps
         screen = Field.between(np.zeros(_STACK, np.uint8), np.full(_STACK, 255, np.uint8))
         self.spaces = Spaces((screen,), tuple(range(self.consoles(1).single_action_space.n)))
 
@@ -78,6 +80,8 @@ class AtariTask(Task):
     def make(
         self, seeds: Sequence[int], purpose: str, num_envs: int, max_steps: int
     ) -> "AtariEnvs":
+        if purpose != "train":
+            max_steps = self.eval_max_steps or max_steps
         return AtariEnvs(self, seeds, purpose, num_envs, max_steps)
 
     def film(self, policy: Callable[[np.ndarray], int], seed: int) -> Iterator[np.ndarray]:

@@ -86,6 +86,7 @@ def auto(
     backend: Literal["auto", "fused", "torch"] = "auto",
     initial: Finite | list[Finite] = 0.0,
     actions: Actions = "outputs",
+    pad: bool = False,
 ) -> Approximator:
     """The first kind in `prefer` that suits the env; linear when features were chosen."""
     chose_features = not feature_maker.endswith(".auto_features")
@@ -97,8 +98,10 @@ def auto(
         layers: dict = {"hidden": hidden, "dueling": dueling, "noisy": noisy, "noise": noise}
         layers |= {"head": head, "device": device, "precision": precision, "backend": backend}
         if actions != "outputs" or not image_of(spaces):
-            return mlp(seeds, spaces, optimizer, **layers, scaling=scaling, **common)
-        value = cnn(seeds, spaces, optimizer, **layers, initial=common["initial"])
+            value = mlp(seeds, spaces, optimizer, **layers, scaling=scaling, **common)
+            value.ignored = {**value.ignored, "value.pad": "it applies to convolutions"}
+            return value
+        value = cnn(seeds, spaces, optimizer, **layers, pad=pad, initial=common["initial"])
         value.ignored = {**value.ignored, "value.scaling": "images are divided by their bound"}
         return value
     for key, wanted in (("value.dueling", dueling), ("value.noisy", noisy), ("head", head)):
@@ -113,7 +116,7 @@ def auto(
         assert make_features is not None
         value = linear(seeds, spaces, optimizer, make_features, **common)
     keys = [f"value.{key}" for key in ("hidden", "dueling", "noisy", "noise", "scaling", "backend")]
-    keys += ["device", "precision"]
+    keys += ["value.pad", "device", "precision"]
     reason = f"value=auto chose {kind} here, and only value=mlp would use it"
     value.ignored = {**value.ignored, **dict.fromkeys(keys, reason)}
     return value

@@ -49,14 +49,21 @@ def cnn(
     precision: str = "float32",
     *,
     convolutions: Convolutions | None = None,
+    pad: bool = False,
     hidden: Sequence[Count],
     dueling: bool = False,
     noisy: bool = False,
     noise: Positive = 0.5,
     backend: Literal["auto", "fused", "torch"] = "auto",
     initial: Finite = 0.0,
+    convolution_gradient: Positive = 1.0,
+    shared_bias: bool = False,
 ) -> Approximator:
-    """Without `convolutions`, the 2015 paper's, or smaller ones if the image is too small."""
+    """Without `convolutions`, the 2015 paper's, or smaller ones if the image is too small.
+
+    Strides that do not fit the image never reach its last rows and columns, unless `pad` adds
+    zeros beyond them.
+    """
     if (image := image_of(spaces)) is None:
         raise UsageError(
             "A convolutional network needs images: one Box of at least 8x8, with its channels "
@@ -65,14 +72,18 @@ def cnn(
     side = min(image.height, image.width)
     if not convolutions:
         convolutions = _DQN_2015 if side >= 36 else _MIDDLING if side > 16 else _MINATAR
-    height, width = image.height, image.width
-    for _, size, stride in convolutions:
-        height, width = (height - size) // stride + 1, (width - size) // stride + 1
-        if min(height, width) < 1:
-            raise UsageError(
-                f"value.convolutions leave nothing of a {image.height}x{image.width} image. "
-                "Use value=auto, or smaller sizes and strides."
-            )
+    if shared_bias and (dueling or noisy or head):
+        raise UsageError(
+            "value.shared_bias is for one plain layer of Q-values, without dueling streams, noise "
+            "or a head. Set value.shared_bias=false."
+        )
+    height, rows = _along(image.height, convolutions, pad)
+    width, columns = _along(image.width, convolutions, pad)
+    if min(height, width) < 1:
+        raise UsageError(
+            f"value.convolutions leave nothing of a {image.height}x{image.width} image. "
+            "Use value=auto, or smaller sizes and strides."
+        )
     features, atoms = height * width * convolutions[-1][0], head.size if head else 1
     layout = MLPLayout(features, tuple(hidden), spaces.n_actions, dueling, atoms, noisy * noise)
 
@@ -90,10 +101,14 @@ def cnn(
             "and for bf16 a processor that has it. Use value.backend=auto."
         )
     kind = FusedCNN if fusable and backend != "torch" else network_kind(backend, device)
-    make_module = partial(CNN, image, convolutions, layout)
+    make_module = partial(
+        CNN, image, convolutions, layout, (rows, columns), convolution_gradient, shared_bias
+    )
     network = kind(seeds, ImageInputs(image), make_module, optimizer, device, precision)
     for s, seed in enumerate(seeds):
         weights = layout.initial_weights(seed, initial)
+        if shared_bias:
+            weights["network.output.bias"][1:] = weights["network.output.bias"][0]
         random, channels = generator(seed, "convolutions"), image.channels
         for i, (filters, size, _) in enumerate(convolutions):
             weights |= uniform_weights(f"convolutions.{i}", (filters, channels, size, size), random)
@@ -101,3 +116,12 @@ def cnn(
         network.load_policy_arrays(s, weights)
     network.ignored = layout.ignored
     return with_head(network, head, spaces.n_actions)
+
+
+def _along(pixels: int, convolutions: Convolutions, pad: bool) -> tuple[int, int]:
+    """Along one side: the last map's length, and the zeros that the image needs."""
+    reach, step = 1, 1  # the pixels that one output sees, and those from it to the next
+    for _, size, stride in convolutions:
+        reach, step = reach + (size - 1) * step, step * stride
+    zeros = (reach - pixels) % step if pad and pixels >= reach else 0
+    return (pixels + zeros - reach) // step + 1, zeros

@@ -36,18 +36,20 @@ class _Passes:
 
     def __init__(self, module: Any, bf16: bool) -> None:
         self.layout, self.scale = module.layout, 1 / module.image.brightest
+        self.convolution_gradient = module.convolution_gradient
+        self.shared_bias = module.shared_bias
         weights = [p for name, p in module.named_parameters() if "weight" in name]
         size = sum((w[0].numel() + 1) * (len(w) + -len(w) % LANES) for w in weights)
         self.flat = nn.Parameter(torch.from_numpy(aligned_zeros((size,))))
         self.gradient = self.flat.grad = torch.from_numpy(aligned_zeros((size,)))
         self._used, self.stale = 0, True
 
-        self.convolutions, shape = [], module.image.shape
+        self.convolutions, shape, padding = [], module.image.shape, module.padding
         for each in module.convolutions:
-            geometry = shape, each.kernel_size[0], each.stride[0]
+            geometry = shape, each.kernel_size[0], each.stride[0], padding
             layer = Convolution(*self._adopt(each.weight, each.bias), bf16, *geometry)
             self.convolutions.append(layer)
-            shape = layer.out_shape
+            shape, padding = layer.out_shape, (0, 0)
         self.means, self.sigmas = [], []
         for name in self.layout.linear_layers():
             each, narrow = module.get_submodule(name), bf16 and name.startswith("hidden")
@@ -98,7 +100,14 @@ class _Passes:
             slopes = np.hstack([last(depth, total), last(depth + 1, centred)])
         else:
             slopes = last(depth, slopes)
-        for layer in (*self.convolutions[1:], *self.dense[:depth])[::-1]:
+        if self.shared_bias:
+            biases = self.means[depth].bias_gradient[: self.layout.n_actions]
+            biases[:] = biases.sum()
+        for layer in self.dense[:depth][::-1]:
+            slopes = layer.backward(slopes)
+        if self.convolution_gradient != 1.0:
+            slopes *= self.convolution_gradient
+        for layer in self.convolutions[:0:-1]:
             slopes = layer.backward(slopes)
         self.convolutions[0].backward(slopes, to_inputs=False)
 

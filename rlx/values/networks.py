@@ -61,22 +61,36 @@ class CNN(MLP):
     """Convolutions, each (filters, size, stride) and followed by a ReLU, and then an MLP.
 
     It takes images as the env gives them, and flattens its last map with the channels innermost.
+    `padding` is the rows and columns of zeros that it adds below and to the right.
     """
 
     def __init__(
-        self, image: Image, convolutions: Sequence[tuple[int, int, int]], layout: MLPLayout
+        self,
+        image: Image,
+        convolutions: Sequence[tuple[int, int, int]],
+        layout: MLPLayout,
+        padding: tuple[int, int] = (0, 0),
+        convolution_gradient: float = 1.0,
+        shared_bias: bool = False,
     ) -> None:
         super().__init__(layout)
-        self.image, self.convolutions = image, nn.ModuleList()
+        self.image, self.padding, self.convolutions = image, padding, nn.ModuleList()
+        self.convolution_gradient, self.shared_bias = convolution_gradient, shared_bias
         channels = image.channels
         for filters, size, stride in convolutions:
             self.convolutions.append(nn.Conv2d(channels, filters, size, stride))
             channels = filters
         self.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        if shared_bias:  # biases that start equal, and each get the sum of the gradients, are one
+            self.output.bias.register_hook(lambda slopes: slopes.sum().repeat(len(slopes)))
 
     def forward(self, x: torch.Tensor, noise: torch.Tensor | None = None) -> torch.Tensor:
         x = x.reshape(-1, *self.image.shape).permute(0, 2, 3, 1, 4).flatten(3).contiguous()
         x = (x.float() * (1 / self.image.brightest)).permute(0, 3, 1, 2)
+        if any(self.padding):
+            x = nn.functional.pad(x, (0, self.padding[1], 0, self.padding[0]))
         for convolution in self.convolutions:
             x = convolution(x).relu()
+        if x.requires_grad and self.convolution_gradient != 1.0:
+            x = x.detach() + self.convolution_gradient * (x - x.detach())
         return super().forward(x.permute(0, 2, 3, 1), noise)

@@ -128,7 +128,8 @@ class Dense:
 class Convolution(Dense):
     """Inputs are [planes, height, width, depth], and outputs [height, width, filters].
 
-    The weights' rows go by kernel row, kernel column and channel.
+    The weights' rows go by kernel row, kernel column and channel. `padding` is for a first layer,
+    whose inputs need no gradient.
     """
 
     def __init__(
@@ -139,13 +140,23 @@ class Convolution(Dense):
         shape: tuple[int, int, int, int],
         size: int,
         stride: int,
+        padding: tuple[int, int],
     ) -> None:
         super().__init__(block, gradient, bf16)
+        self._given = shape
+        self._padded = shape = shape[0], shape[1] + padding[0], shape[2] + padding[1], shape[3]
         places = np.arange(math.prod(shape)).reshape(shape).transpose(1, 2, 0, 3)
         corners = places[: shape[1] - size + 1 : stride, : shape[2] - size + 1 : stride, 0, 0]
         self.out_shape = (1, *corners.shape, len(self.bias))
         self._set_patches(places.size, corners.ravel(), places[:size, :size].ravel())
         self._vectors = self.patch[::LANES].copy()
+
+    def forward(self, x: np.ndarray, relu: bool, learns: bool, scale: float = 1.0) -> np.ndarray:
+        if self._padded != self._given:
+            images, (_, height, width, _) = x.reshape(-1, *self._given), self._given
+            x = self._buffer(("padded", learns), len(x), self.size, x.dtype)
+            x.reshape(-1, *self._padded)[:, :, :height, :width] = images
+        return super().forward(x, relu, learns, scale)
 
     def _pass_back(self, slopes: np.ndarray, to_inputs: bool) -> np.ndarray:
         count, filters, rows = len(slopes), len(self.bias), self._rows(len(slopes))

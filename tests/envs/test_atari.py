@@ -46,6 +46,13 @@ def test_a_time_limit_restarts_the_game_without_ending_its_value():
     assert not first.obs[..., : 3 * 84 * 84].any()
 
 
+def test_evaluation_can_have_a_time_limit_of_its_own():
+    task = AtariTask("pong", eval_max_steps=3)
+    for purpose, length in (("final", 3), ("train", 5)):
+        ends = [t.ended.item() for t in play(task.make([0], purpose, 1, 5), 5)]
+        assert ends.index(True) == length - 1
+
+
 def test_a_game_over_restarts_only_that_env_and_loses_no_step():
     envs = AtariTask("breakout").make([0], "train", 2, 0)
     steps = list(play(envs, 450))

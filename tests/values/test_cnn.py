@@ -6,13 +6,16 @@ import numpy as np
 import pytest
 import torch
 
+from rlx.images import image_of
 from rlx.rules.heads import Quantile
 from rlx.spaces import Field, Spaces
+from rlx.training.state_file import read_state, write_state
 from rlx.training.threads import limited_threads
 from rlx.values.cnn import cnn
 from rlx.values.mlp import mlp
 from rlx.values.optimizer import ADAM, Optimizer
 from rlx.values.patch_kernels import HAS_BF16
+from tests.support import build
 
 ACTIVE = np.ones(1, bool)
 OPTIMIZERS = [
@@ -21,12 +24,14 @@ OPTIMIZERS = [
     Optimizer("rlx.values.rmsprop.CentredRMSprop", 1e-3, decay=0.95, eps=1e-3),
 ]
 RAINBOW = {"dueling": True, "noisy": True, "head": Quantile([0], 5)}
+PAPERS = {"convolution_gradient": 0.5, "shared_bias": True}
 # The observation's shape, the batch size and the network.
 CASES = {
     "2015": ((4, 84, 84), 6, {"hidden": [512]}),
     "efficient": ((4, 84, 84), 5, {"convolutions": [(32, 5, 5), (64, 5, 5)], "hidden": [48, 16]}),
     "rainbow": ((10, 10, 7), 33, {"hidden": [32], **RAINBOW}),
     "stacked colour": ((2, 23, 19, 3), 3, {"hidden": []}),
+    "padded": ((2, 23, 18, 3), 17, {"hidden": [48], "pad": True, **PAPERS}),
 }
 needs_cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 FAST = ["cpu", pytest.param("cuda", marks=needs_cuda)]
@@ -35,7 +40,7 @@ FAST = ["cpu", pytest.param("cuda", marks=needs_cuda)]
 def network(case, optimizer, make=cnn, **options):
     shape, _, layers = CASES[case]
     screen = Field.between(np.zeros(shape, np.uint8), np.full(shape, 255, np.uint8))
-    value = make([0], Spaces((screen,), (0, 1, 2)), optimizer, **layers, **options)
+    value = make([0], Spaces((screen,), (0, 1, 2)), optimizer, **(layers | options))
     return getattr(value, "inner", value)
 
 
@@ -74,7 +79,7 @@ def test_every_gradient_equals_autograds(case, precision, share, device):
 
 @pytest.mark.parametrize("device", FAST)
 @pytest.mark.parametrize("optimizer", OPTIMIZERS, ids=lambda optimizer: optimizer.name)
-def test_updates_targets_and_saved_states_follow_autograd(optimizer, device):
+def test_updates_targets_and_saved_states_follow_autograd(optimizer, device, tmp_path):
     results = []
     for options in ({"device": device}, {"device": "cpu", "backend": "torch"}):
         value = network("rainbow", optimizer, **options)
@@ -82,14 +87,51 @@ def test_updates_targets_and_saved_states_follow_autograd(optimizer, device):
         before = target.predict(obs)
         learn(value, "rainbow", 10)
         assert np.array_equal(target.predict(obs), before)
-        state = copy.deepcopy(value.state_dict())
+        write_state(tmp_path / "state.zip", value.state_dict())
         outputs = learn(value, "rainbow", 10, first=10)
-        value.load_state_dict(state)
+        value.load_state_dict(read_state(tmp_path / "state.zip"))
         assert np.array_equal(learn(value, "rainbow", 10, first=10), outputs)
         target.follow(value, 0.5)
         results.append((outputs, target.predict(obs) - before))
     for ours, theirs in zip(*results, strict=True):
         assert_near(ours, theirs, 5e-3)
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        "env=atari value=cnn_efficient",
+        "experiment=pong_fast env.game=breakout",
+        "env=custom env.factory=tests.image_envs:Lamp +env.kwargs={shape:[64,45,3],row_axis:0}",
+    ],
+)
+def test_the_last_row_and_column_of_an_image_are_seen(overrides):
+    """Breakout's paddle lies in rows that the data-efficient network's strides do not reach."""
+    parts = build(*overrides.split(), "replay.capacity=10", "device=cpu", "precision=float32")
+    screens = np.zeros((3, *image_of(parts.get("spaces")).shape), np.uint8)
+    screens[1, :, -1], screens[2, :, :, -1] = 255, 255
+    blank, *lit = parts.get("value").predict(screens.reshape(1, 3, -1))[0]
+    assert not any(np.array_equal(q, blank) for q in lit)
+
+
+def test_the_papers_shared_bias_and_scaled_gradient():
+    def moves(**options):
+        sgd = Optimizer("torch.optim.SGD", 1.0)
+        value = network("padded", sgd, device="cpu", backend="torch", **options)
+        before = copy.deepcopy(value.policy_arrays(0))
+        value.forward(np.full((1, 1, 2 * 23 * 18 * 3), 255, np.uint8))
+        value.backward(np.array([[[1, 2, 4]]], np.float32))
+        value.descend(0, ACTIVE)
+        after = value.policy_arrays(0)
+        return {name[8:]: before[name] - after[name] for name in after}, after
+
+    (ours, after), (plain, _) = moves(), moves(convolution_gradient=1.0, shared_bias=False)
+    assert np.ptp(after["network.output.bias"]) == 0
+    np.testing.assert_allclose(
+        [ours["output.bias"], plain["output.bias"]], [[7] * 3, [1, 2, 4]], 1e-5
+    )
+    for name, factor in (("convolutions.0", 0.5), ("convolutions.1", 0.5), ("hidden.0", 1)):
+        assert_near(ours[f"{name}.weight"], factor * plain[f"{name}.weight"], 1e-4)
 
 
 @needs_cuda
