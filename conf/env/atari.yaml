@@ -7,6 +7,6 @@ life_loss: false
 clip_rewards: true
 eval_epsilon: 0.001
 max_steps: 27000
-eval_max_steps: null  # another time limit for evaluation
+eval_max_steps: null  # a shorter time limit for evaluation
 num_envs: 1
 threads: ${threads}

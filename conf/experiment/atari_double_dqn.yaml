@@ -5,8 +5,8 @@ defaults:
   - override /target: double
 
 env: {eval_epsilon: 0.001, eval_max_steps: null}
-value: {shared_bias: true}
 agent: {target_every: 30000}
 exploration:
   epsilon: {end: 0.01}
 trainer: {eval_episodes: 100}
+tuned: {shared_bias: true}

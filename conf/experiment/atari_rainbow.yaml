@@ -3,6 +3,7 @@
 defaults:
   - override /env: atari
   - override /value: cnn_2015
+  - override /loss: huber  # for rainbow_no_distribution
   - override /agent: rainbow
 
 precision: float32

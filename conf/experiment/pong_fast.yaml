@@ -8,13 +8,12 @@ defaults:
   - override /replay: prioritized
 
 env: {game: pong, num_envs: 8}
-value:
-  dueling: true
-  pad: ${oc.select:tuned.pad.${env.game},true}
+value: {dueling: true}
 optimizer: {eps: 1e-5, max_grad_norm: 10}
 
 tuned:
-  pad: {pong: false}  # quicker, and Pong can be won without the last nine rows and columns
+  pad: ${oc.select:tuned.pad_by_game.${env.game},true}
+  pad_by_game: {pong: false}  # quicker, and Pong can be won without the last rows and columns
   steps: 800000
   n_step: 5
   batch_size: 32

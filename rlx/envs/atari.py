@@ -80,8 +80,8 @@ class AtariTask(Task):
     def make(
         self, seeds: Sequence[int], purpose: str, num_envs: int, max_steps: int
     ) -> "AtariEnvs":
-        if purpose != "train":
-            max_steps = self.eval_max_steps or max_steps
+        if purpose != "train" and self.eval_max_steps:
+            max_steps = min(self.eval_max_steps, max_steps or _NEVER)
         return AtariEnvs(self, seeds, purpose, num_envs, max_steps)
 
     def film(self, policy: Callable[[np.ndarray], int], seed: int) -> Iterator[np.ndarray]:

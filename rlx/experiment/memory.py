@@ -9,12 +9,13 @@ from rlx.interfaces import Agent
 from rlx.training.state_file import state_bytes
 
 _COPIES_TO_SAVE = 2  # safetensors turns each array into bytes, and then joins those
+_SHARE_FOR_STATE = 0.85  # the system, the libraries and the envs need the rest
 
 
 def total_memory() -> int:
-    """The machine's, or as much of it as Slurm has granted."""
+    """What runs' states may take of the machine's memory, or of what Slurm has granted."""
     granted = int(os.environ.get("SLURM_MEM_PER_NODE", 0)) * 2**20
-    return granted or psutil.virtual_memory().total
+    return int(_SHARE_FOR_STATE * (granted or psutil.virtual_memory().total))
 
 
 def memory_needed(agent: Agent, n_seeds: int, runs_here: bool) -> int:
@@ -27,12 +28,15 @@ def memory_needed(agent: Agent, n_seeds: int, runs_here: bool) -> int:
         remedy = "Lower " + (
             "replay.capacity" if is_replay else "the sizes under value or features"
         )
-        if each < total:
+        if each >= total:
+            remedy += "."
+        else:
             remedy += (
-                f", or seeds to {total // each:,} (-m seed=... runs more, one job after another)"
+                f", or seeds to {total // each:,}. Or run each seed as a job that waits for room, "
+                f"as in -m seeds=1 'seed=range({n_seeds})'"
             )
         raise UsageError(
             f"The {'replay' if is_replay else 'values'} would take {each * n_seeds / 1e9:,.1f} GB "
-            f"for seeds={n_seeds}, and this machine has {total / 1e9:,.1f} GB.\n{remedy}."
+            f"for seeds={n_seeds}, and this machine has room for {total / 1e9:,.1f} GB.\n{remedy}"
         )
     return each * n_seeds

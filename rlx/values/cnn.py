@@ -72,11 +72,9 @@ def cnn(
     side = min(image.height, image.width)
     if not convolutions:
         convolutions = _DQN_2015 if side >= 36 else _MIDDLING if side > 16 else _MINATAR
-    if shared_bias and (dueling or noisy or head):
-        raise UsageError(
-            "value.shared_bias is for one plain layer of Q-values, without dueling streams, noise "
-            "or a head. Set value.shared_bias=false."
-        )
+    ignored = {}
+    if dueling or head:
+        shared_bias, ignored = False, {"value.shared_bias": "it needs a plain layer of Q-values"}
     height, rows = _along(image.height, convolutions, pad)
     width, columns = _along(image.width, convolutions, pad)
     if min(height, width) < 1:
@@ -114,7 +112,7 @@ def cnn(
             weights |= uniform_weights(f"convolutions.{i}", (filters, channels, size, size), random)
             channels = filters
         network.load_policy_arrays(s, weights)
-    network.ignored = layout.ignored
+    network.ignored = layout.ignored | ignored
     return with_head(network, head, spaces.n_actions)
 
 

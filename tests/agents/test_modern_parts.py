@@ -102,11 +102,11 @@ def test_each_job_of_the_ablation_lacks_one_part_of_rainbow():
     [
         ("atari_dqn", {"agent.n_step": 1, "agent.target_every": 10_000, "optimizer.lr": 2.5e-4}),
         ("atari_double_dqn", {"agent.target_every": 30_000, "exploration.epsilon.end": 0.01}),
-        ("atari_per", {"replay.alpha": 0.6, "optimizer.lr": 6.25e-5}),
+        ("atari_per", {"value.shared_bias": True, "replay.alpha": 0.6, "optimizer.lr": 6.25e-5}),
         ("atari_dueling", {"value.dueling": True, "optimizer.max_grad_norm": 10}),
         ("atari_rainbow", {"replay.alpha": 0.5, "head.high": 10, "replay.beta.steps": 50_000_000}),
         ("minatar_dqn", {"agent.train_every": 1, "replay.capacity": 100_000}),
-        ("pong_fast", {"env.protocol": "noop"}),
+        ("pong_fast", {"env.protocol": "noop", "value.pad": False}),
     ],
 )
 def test_the_papers_settings_build(experiment, expected):

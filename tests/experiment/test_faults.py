@@ -146,7 +146,7 @@ def test_what_cannot_fit_in_memory_is_refused_at_the_start(train, monkeypatch, o
 
 def test_slurms_grant_counts_as_the_memory(train, monkeypatch):
     monkeypatch.setenv("SLURM_MEM_PER_NODE", "1024")
-    with pytest.raises(rlx.UsageError, match=r"would take 1\.2 GB.*has 1\.1 GB"):
+    with pytest.raises(rlx.UsageError, match=r"would take 1\.2 GB.*has room for 0\.9 GB"):
         train("replay.capacity=20000000", "trainer.steps=1")
 
 
