@@ -1,4 +1,4 @@
-# The centred RMSprop of Mnih et al. 2015, on the torch path.
+# The centred RMSprop of Mnih et al. 2015.
 _target_: rlx.values.rmsprop.CentredRMSprop
 lr: 2.5e-4
 decay: 0.95

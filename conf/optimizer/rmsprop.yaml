@@ -1,4 +1,4 @@
-# RMSprop, on the torch path.
+# RMSprop.
 _target_: torch.optim.RMSprop
 lr:
   start: ${oc.select:tuned.adam.lr.start,1e-3}

@@ -1,4 +1,4 @@
-# A Linear/ReLU network: fused on the CPU with Adam, otherwise in torch.
+# A Linear/ReLU network: fused on the CPU with the common optimizers, otherwise in torch.
 _target_: rlx.values.mlp.mlp
 hidden: ${oc.select:tuned.mlp.hidden,[64,64]}
 dueling: false

@@ -123,9 +123,11 @@ def _mlp(g: Graph, value: FusedMLP, rows: Tensor, s: int) -> Tensor:
     if not value.layout.dueling:
         return _dense(g, x, arrays, "output")
     first, second = np.arange(2 * hidden[-1]).reshape(2, -1)
-    advantage = _dense(g, g.columns(x, second), arrays, "advantage")
+    n_actions, atoms = value.layout.n_actions, value.layout.atoms
+    state = g.reshape(_dense(g, g.columns(x, first), arrays, "value"), 0, 1, atoms)
+    advantage = g.reshape(_dense(g, g.columns(x, second), arrays, "advantage"), 0, n_actions, atoms)
     centred = g("Sub", advantage, g("ReduceMean", advantage, [1]))
-    return g("Add", _dense(g, g.columns(x, first), arrays, "value"), centred)
+    return g.reshape(g("Add", state, centred), 0, n_actions * atoms)
 
 
 def _sigmoid_net(g: Graph, value: SigmoidNet, rows: Tensor, n_actions: int) -> Tensor:

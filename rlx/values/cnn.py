@@ -91,7 +91,7 @@ def cnn(
     from rlx.values.torch_network import choose_device
 
     widths = [*(filters for filters, _, _ in convolutions), *hidden]
-    fusable = can_fuse(widths, optimizer.for_kind("mlp").name, precision)
+    fusable = can_fuse(widths, optimizer.for_kind("mlp"), precision)
     fusable = fusable and choose_device(device).type == "cpu"
     if backend == "fused" and not fusable:
         raise UsageError(

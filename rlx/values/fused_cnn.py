@@ -15,20 +15,16 @@ from torch import nn
 
 from rlx.interfaces import Approximator, Arrays
 from rlx.values.fused_kernels import clip_factor
-from rlx.values.fused_mlp import fused_adam_settings
+from rlx.values.optimizer import Optimizer
 from rlx.values.patch_kernels import HAS_BF16, adam
 from rlx.values.patch_layers import Convolution, Dense, NoisyDense, use_threads
 from rlx.values.products import LANES, aligned_zeros
 from rlx.values.torch_network import TorchNetwork, build_optimizer
 
-# Those that treat every parameter alike and alone, and so can take them as one vector.
-_ELEMENTWISE = {f"torch.optim.{name}" for name in ("Adam", "AdamW", "RMSprop", "SGD")}
-_ELEMENTWISE.add("rlx.values.rmsprop.CentredRMSprop")
 
-
-def can_fuse(widths: list[int], optimizer: str, precision: str) -> bool:
+def can_fuse(widths: list[int], optimizer: Optimizer, precision: str) -> bool:
     whole_vectors = all(width % LANES == 0 for width in widths)
-    return whole_vectors and optimizer in _ELEMENTWISE and (precision != "bf16" or HAS_BF16)
+    return whole_vectors and optimizer.is_elementwise and (precision != "bf16" or HAS_BF16)
 
 
 class _Passes:
@@ -133,7 +129,7 @@ class FusedCNN(TorchNetwork):
         numba.get_num_threads()  # starts Numba's pool, which resets the OpenMP that torch shares
         torch.set_num_threads(threads)
         self.passes = [_Passes(module, self.bf16) for module in self.modules]
-        flats, self.adam = [own.flat for own in self.passes], fused_adam_settings(self.settings)
+        flats, self.adam = [own.flat for own in self.passes], self.settings.plain_adam
         self.optimizers = [build_optimizer(self.settings, [f]) for f in flats if not self.adam]
         self.moments = aligned_zeros((len(flats), 2, len(flats[0]) if self.adam else 0))
         self.adam_steps = np.zeros(len(flats), np.int64)

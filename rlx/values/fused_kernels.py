@@ -2,7 +2,9 @@
 
 `widths` lists the input's width and then each layer's. Layers are padded to whole vectors with
 units whose weights stay zero. A buffer holds one seed's layer outputs (or their gradients) one
-after another, each [B, padded width].
+after another, each [B, padded width]. The first `n_values` outputs of a dueling network are the
+state's value, one for each atom of its head, and the rest are advantages; otherwise it is zero.
+An unsigned index spares the test for a negative one, which would keep a loop from being vectorised.
 """
 
 import math
@@ -21,22 +23,22 @@ _TINY = np.float32(1e-30)
 def forward(
     parameters: np.ndarray,
     widths: np.ndarray,
-    dueling: bool,
+    n_values: int,
     inputs: np.ndarray,
     outputs: np.ndarray,
 ) -> np.ndarray:
     """Q-values [S, B, A]. Leaves each layer's outputs in `outputs`."""
     n_seeds, rows, n_layers = inputs.shape[0], inputs.shape[1], len(widths) - 1
-    q = np.empty((n_seeds, rows, widths[-1] - dueling), np.float32)
+    q = np.empty((n_seeds, rows, widths[-1] - n_values), np.float32)
     for s in range(n_seeds):
         x = inputs[s]
         for layer in range(n_layers):
-            weight, bias = _layer(parameters[s], widths, layer)
+            weight, bias = layer_views(parameters[s], widths, layer)
             y = _layer_outputs(outputs[s], widths, layer, rows)
             floor = _ZERO if layer < n_layers - 1 else np.float32(-np.inf)
             multiply(x[:, : widths[layer]], weight, bias, floor, None, y)
             x = y
-        _combine_heads(x, dueling, q[s])
+        _combine_heads(x, n_values, q[s])
     return q
 
 
@@ -44,7 +46,7 @@ def forward(
 def backward(
     parameters: np.ndarray,
     widths: np.ndarray,
-    dueling: bool,
+    n_values: int,
     inputs: np.ndarray,
     outputs: np.ndarray,
     q_gradient: np.ndarray,
@@ -60,17 +62,17 @@ def backward(
     ones = np.ones((rows, 1), np.float32)
     for s in range(n_seeds):
         dy = _layer_outputs(scratch[0], widths, last, rows)
-        _split_heads(q_gradient[s], dueling, dy)
+        _split_heads(q_gradient[s], n_values, dy)
         for layer in range(last, -1, -1):
             x = _layer_outputs(outputs[s], widths, layer - 1, rows) if layer else inputs[s]
-            d_weight, d_bias = _layer(gradient[s], widths, layer)
+            d_weight, d_bias = layer_views(gradient[s], widths, layer)
             multiply(x.T[: widths[layer]], dy, None, None, None, d_weight)
             multiply(ones.T[:1], dy, None, None, None, d_bias)
-            if dueling and layer == last:
-                _separate_streams(d_weight, widths[layer] // 2)
+            if n_values and layer == last:
+                _separate_streams(d_weight, widths[layer] // 2, n_values)
             if layer:
                 dx = _layer_outputs(scratch[0], widths, layer - 1, rows)
-                weight = _layer(parameters[s], widths, layer)[0]
+                weight = layer_views(parameters[s], widths, layer)[0]
                 transposed = spare[: weight.size].reshape(weight.shape[::-1])
                 transpose(weight, transposed)
                 multiply(dy[:, : widths[layer + 1]], transposed, None, None, x, dx)
@@ -139,7 +141,7 @@ def blend(parameters: np.ndarray, source: np.ndarray, share: float) -> None:
 
 
 @kernel
-def _layer(flat: np.ndarray, widths: np.ndarray, layer: int) -> tuple[np.ndarray, np.ndarray]:
+def layer_views(flat: np.ndarray, widths: np.ndarray, layer: int) -> tuple[np.ndarray, np.ndarray]:
     """Views of a layer's weights [in, out] and biases [1, out]."""
     start, n_in, n_out = 0, widths[0], padded(widths[1])
     for later in range(layer):
@@ -157,39 +159,49 @@ def _layer_outputs(buffer: np.ndarray, widths: np.ndarray, layer: int, rows: int
 
 
 @kernel
-def _combine_heads(outputs: np.ndarray, dueling: bool, q: np.ndarray) -> None:
-    """When dueling, a row of `outputs` holds the value and then the advantages."""
-    n_actions = q.shape[1]
+def _combine_heads(outputs: np.ndarray, n_values: int, q: np.ndarray) -> None:
+    """Q = V + A - the mean of A over the actions, for each atom."""
     for b in range(len(q)):
-        shift = _ZERO
-        if dueling:
+        for i in range(q.shape[1]):
+            q[b, i] = outputs[b, np.uint64(n_values + i)]
+    n_actions = q.shape[1] // max(n_values, 1)
+    for b in range(len(q) if n_values else 0):
+        for atom in range(n_values):
+            shift = outputs[b, atom] - _over_actions(q, b, atom, n_values) / np.float32(n_actions)
             for a in range(n_actions):
-                shift -= outputs[b, 1 + a]
-            shift = outputs[b, 0] + shift / np.float32(n_actions)
-        for a in range(n_actions):
-            q[b, a] = outputs[b, dueling + a] + shift
+                q[b, np.uint64(a * n_values + atom)] += shift
 
 
 @kernel
-def _split_heads(q_gradient: np.ndarray, dueling: bool, out: np.ndarray) -> None:
+def _split_heads(q_gradient: np.ndarray, n_values: int, out: np.ndarray) -> None:
     """The gradient of `_combine_heads`."""
-    n_actions, entries = q_gradient.shape[1], out.ravel()
+    entries = out.ravel()
     for i in range(len(entries)):
         entries[i] = _ZERO
     for b in range(len(out)):
-        total = _ZERO
-        if dueling:
-            for a in range(n_actions):
-                total += q_gradient[b, a]
-            out[b, 0] = total
-        for a in range(n_actions):
-            out[b, dueling + a] = q_gradient[b, a] - total / np.float32(n_actions)
+        for i in range(q_gradient.shape[1]):
+            out[b, np.uint64(n_values + i)] = q_gradient[b, i]
+    n_actions = q_gradient.shape[1] // max(n_values, 1)
+    for b in range(len(out) if n_values else 0):
+        for atom in range(n_values):
+            total = out[b, atom] = _over_actions(q_gradient, b, atom, n_values)
+            for a in range(1, n_actions + 1):
+                out[b, np.uint64(a * n_values + atom)] -= total / np.float32(n_actions)
 
 
 @kernel
-def _separate_streams(d_weight: np.ndarray, stream: int) -> None:
+def _over_actions(rows: np.ndarray, b: int, atom: int, atoms: int) -> np.float32:
+    total, i = _ZERO, atom
+    while i < rows.shape[1]:
+        total, i = total + rows[b, np.uint64(i)], i + atoms
+    return total
+
+
+@kernel
+def _separate_streams(d_weight: np.ndarray, stream: int, n_values: int) -> None:
     """Keep the value's stream out of the advantages, and theirs out of the value."""
     for i in range(stream):
-        d_weight[stream + i, 0] = _ZERO
-        for j in range(1, d_weight.shape[1]):
-            d_weight[i, j] = _ZERO
+        for j in range(n_values):
+            d_weight[stream + i, j] = _ZERO
+        for j in range(n_values, d_weight.shape[1]):
+            d_weight[i, np.uint64(j)] = _ZERO

@@ -1,38 +1,22 @@
-"""An MLP with Adam on the CPU, without torch's cost per call."""
+"""An MLP on the CPU, without torch's cost per call."""
 
 import copy
 import math
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import Self
 
-import msgspec
 import numpy as np
 
 from rlx.interfaces import Approximator, Arrays
-from rlx.settings import NonNegative, Probability
 from rlx.values import fused_kernels as kernels
 from rlx.values.inputs import NetworkInputs
 from rlx.values.mlp_layout import MLPLayout
 from rlx.values.optimizer import Optimizer
-from rlx.values.products import LANES, aligned_zeros
+from rlx.values.products import aligned_zeros, padded
 
 # A group's weights, gradients, moments and targets should fit in one core's cache.
 _PARAMETERS_PER_GROUP = 32_768
-
-
-class _AdamSettings(msgspec.Struct, forbid_unknown_fields=True):
-    betas: tuple[Probability, Probability] = (0.9, 0.999)
-    eps: NonNegative = 1e-8
-
-
-def fused_adam_settings(optimizer: Optimizer) -> tuple[float, float, float] | None:
-    """Adam's two betas and eps, or None for an optimizer that only torch computes exactly."""
-    if optimizer.name != "torch.optim.Adam":
-        return None
-    try:
-        settings = msgspec.convert(optimizer.options, _AdamSettings)
-    except msgspec.ValidationError:
-        return None
-    return (*settings.betas, settings.eps)
 
 
 class FusedMLP(Approximator):
@@ -41,48 +25,56 @@ class FusedMLP(Approximator):
     A dueling network's two heads share the last matrix, whose other entries stay zero.
     """
 
-    stateful = ("inputs", "parameters", "moments", "adam_steps")
+    stateful: tuple[str, ...] = ("inputs", "parameters", "moments", "adam_steps", "torch_steps")
+    suffixes: tuple[str, ...] = ("",)  # of the names in each such vector that a seed has
 
     def __init__(
-        self, n_seeds: int, inputs: NetworkInputs, layout: MLPLayout, optimizer: Optimizer
+        self, seeds: Sequence[int], inputs: NetworkInputs, layout: MLPLayout, optimizer: Optimizer
     ) -> None:
-        self.inputs, self.layout, self.dueling = inputs, layout, layout.dueling
-        self.widths = np.array([*layout.widths, layout.n_actions + layout.dueling])
-        self.padded = np.append(self.widths[0], self.widths[1:] + -self.widths[1:] % LANES)
+        self.inputs, self.layout, self.n_values = inputs, layout, layout.dueling * layout.atoms
+        self.widths = np.array([*layout.widths, layout.n_actions * layout.atoms + self.n_values])
+        self.padded = np.array([self.widths[0], *map(padded, self.widths[1:])])
         layer_sizes = (self.padded[:-1] + 1) * self.padded[1:]
-        size, self._spare = int(layer_sizes.sum()), aligned_zeros((1, layer_sizes.max()))[0]
+        self._spare = aligned_zeros((1, layer_sizes.max()))[0]
+        n_seeds, size = len(seeds), int(layer_sizes.sum()) * len(self.suffixes)
         self.group_size = max(1, _PARAMETERS_PER_GROUP // size)
         self.parameters = aligned_zeros((n_seeds, size))
         self.gradient = aligned_zeros((n_seeds, size))
-        self.moments = aligned_zeros((2 * n_seeds, size)).reshape(n_seeds, 2, -1)
+        self.lr, self.max_norm = optimizer.lr, optimizer.max_grad_norm or math.inf
+        self.adam, self.torch_steps = optimizer.plain_adam, None
+        self.moments = aligned_zeros((n_seeds, 2, size if self.adam else 0))
         self.adam_steps = np.zeros(n_seeds, np.int64)
-        adam = fused_adam_settings(optimizer)
-        assert adam is not None
-        self.lr, self.adam = optimizer.lr, (*adam, optimizer.max_grad_norm or math.inf)
+        if not self.adam:
+            from rlx.values.torch_steps import TorchSteps
+
+            self.torch_steps = TorchSteps(self.parameters, self.gradient, optimizer)
         self._buffers: dict[tuple[str, int], np.ndarray] = {}
 
     def observe(self, obs: np.ndarray, active: np.ndarray) -> None:
         self.inputs.observe(obs, active)
 
     def predict(self, obs: np.ndarray) -> np.ndarray:
-        scratch = self._buffer("scratch", obs.shape[1])
-        return kernels.forward(
-            self.parameters, self.widths, self.dueling, self.inputs(obs), scratch
-        )
+        return self.predict_with(self.parameters, obs)
 
     sample = predict
 
     def forward(self, obs: np.ndarray) -> np.ndarray:
-        self._inputs, self._outputs = self.inputs(obs), self._buffer("outputs", obs.shape[1])
-        return kernels.forward(
-            self.parameters, self.widths, self.dueling, self._inputs, self._outputs
-        )
+        return self.forward_with(self.parameters, obs)
+
+    def predict_with(self, weights: np.ndarray, obs: np.ndarray) -> np.ndarray:
+        scratch = self._buffer("scratch", obs.shape[1])
+        return kernels.forward(weights, self.widths, self.n_values, self.inputs(obs), scratch)
+
+    def forward_with(self, weights: np.ndarray, obs: np.ndarray) -> np.ndarray:
+        self._weights, self._inputs = weights, self.inputs(obs)
+        self._outputs = self._buffer("outputs", obs.shape[1])
+        return kernels.forward(weights, self.widths, self.n_values, self._inputs, self._outputs)
 
     def backward(self, q_gradient: np.ndarray) -> None:
         kernels.backward(
-            self.parameters,
+            self._weights,
             self.widths,
-            self.dueling,
+            self.n_values,
             self._inputs,
             self._outputs,
             q_gradient,
@@ -98,18 +90,15 @@ class FusedMLP(Approximator):
         self.gradient[:] = gradient
 
     def descend(self, step: int, active: np.ndarray) -> None:
-        kernels.adam(
-            self.parameters,
-            self.gradient,
-            self.moments,
-            self.adam_steps,
-            active,
-            self.lr(step),
-            *self.adam,
-        )
+        if self.adam:
+            arrays = self.parameters, self.gradient, self.moments, self.adam_steps
+            kernels.adam(*arrays, active, self.lr(step), *self.adam, self.max_norm)
+        elif self.torch_steps:
+            self.torch_steps.descend(self.lr(step), active)
 
-    def frozen_copy(self) -> "FusedMLP":
+    def frozen_copy(self) -> Self:
         frozen = copy.copy(self)
+        frozen.torch_steps = None
         frozen.parameters = aligned_zeros(self.parameters.shape)
         frozen.follow(self, 1.0)
         return frozen
@@ -126,23 +115,28 @@ class FusedMLP(Approximator):
 
     def policy_arrays(self, s: int) -> Arrays:
         """Views in torch's [out, in] layout."""
-        layers, start = [], 0
-        for i, (n_in, n_out) in enumerate(pairwise(self.widths)):
-            rows, columns = self.padded[i] + 1, self.padded[i + 1]
-            block = self.parameters[s, start : start + rows * columns].reshape(rows, columns)
-            layers.append((block[:n_in, :n_out].T, block[-1, :n_out]))
-            start += block.size
-        if self.dueling:
-            (weight, bias), stream = layers.pop(), self.layout.hidden[-1]
-            layers += [(weight[:1, :stream], bias[:1]), (weight[1:, stream:], bias[1:])]
         arrays = self.inputs.policy_arrays(s)
-        for name, (weight, bias) in zip(self.layout.linear_layers(), layers, strict=True):
-            arrays |= {f"network.{name}.weight": weight, f"network.{name}.bias": bias}
+        vectors = np.split(self.parameters[s], len(self.suffixes))
+        for suffix, vector in zip(self.suffixes, vectors, strict=True):
+            layers = zip(self.layout.linear_layers(), self._layers(vector), strict=True)
+            for name, (weight, bias) in layers:
+                arrays[f"network.{name}.weight{suffix}"] = weight
+                arrays[f"network.{name}.bias{suffix}"] = bias
         return arrays
 
     def load_policy_arrays(self, s: int, arrays: Arrays) -> None:
         for name, view in self.policy_arrays(s).items():
             view[...] = arrays[name]
+
+    def _layers(self, vector: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+        layers = []
+        for i, (n_in, n_out) in enumerate(pairwise(self.widths)):
+            weight, bias = kernels.layer_views.py_func(vector, self.widths, i)  # type: ignore
+            layers.append((weight[:n_in, :n_out].T, bias[0, :n_out]))
+        if n := self.n_values:
+            (weight, bias), stream = layers.pop(), self.layout.hidden[-1]
+            layers += [(weight[:n, :stream], bias[:n]), (weight[n:, stream:], bias[n:])]
+        return layers
 
     def _buffer(self, purpose: str, rows: int) -> np.ndarray:
         """Room for every layer's outputs."""

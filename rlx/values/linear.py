@@ -14,7 +14,6 @@ from rlx.spaces import Spaces
 from rlx.values.features.base import MAX_SPARSE_FEATURES, Features
 from rlx.values.features.discrete import OneHot, count_states, state_number
 from rlx.values.fused_kernels import adam
-from rlx.values.fused_mlp import fused_adam_settings
 from rlx.values.optimizer import SGD, Optimizer
 
 # A step touches few weights, so groups are limited by memory rather than by cache.
@@ -44,7 +43,7 @@ class Linear(Approximator):
         self.lr, self.visit_power = optimizer.lr, optimizer.visit_power
         self.counts_visits = self.visit_power > 0
         self.visits = np.zeros(self.weights.shape if self.counts_visits else (n_seeds, 0))
-        self.sparse_steps, self.adam = optimizer.is_plain_sgd, fused_adam_settings(optimizer)
+        self.sparse_steps, self.adam = optimizer.is_plain_sgd, optimizer.plain_adam
         if not self.adam and (optimizer.name != SGD or optimizer.options):
             raise UsageError(
                 "A table or linear value learns by plain SGD or Adam (lr, betas, eps) only. "

@@ -1,7 +1,6 @@
 """The multilayer perceptron, and the choice between its two implementations."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Literal
 
@@ -12,9 +11,10 @@ from rlx.settings import Count, Finite, Positive
 from rlx.spaces import Spaces
 from rlx.values.distributions import with_head
 from rlx.values.encodings import Actions, SeparateNetworks, encoding
-from rlx.values.fused_mlp import FusedMLP, fused_adam_settings
+from rlx.values.fused_mlp import FusedMLP
 from rlx.values.inputs import NetworkInputs, Scaling
 from rlx.values.mlp_layout import MLPLayout
+from rlx.values.noise import NoisyMLP
 from rlx.values.optimizer import Optimizer
 
 
@@ -51,18 +51,16 @@ def mlp(
     # At these sizes a GPU's launches cost more than the arithmetic, so only a request uses it.
     device = "cpu" if device == "auto" else device
     precision = "float32" if precision == "auto" else precision
-    fusable = (device, precision) == ("cpu", "float32") and bool(fused_adam_settings(optimizer))
-    fusable = fusable and not noisy and not (dueling and head)
+    fusable = (device, precision) == ("cpu", "float32") and optimizer.is_elementwise
     if backend == "fused" and not fusable:
         raise UsageError(
-            "value.backend=fused runs plain Adam (lr, betas, eps) in float32 on the CPU only, "
-            "without noise or a dueling distribution. Use value.backend=auto."
+            "value.backend=fused runs Adam, AdamW, RMSprop or SGD in float32 on the CPU only. "
+            "Use value.backend=auto."
         )
 
     network: Approximator
     if fusable and backend != "torch":
-        plain = replace(layout, n_actions=spaces.n_actions * atoms, atoms=1)
-        network = FusedMLP(len(seeds), inputs, plain, optimizer)
+        network = (NoisyMLP if noisy else FusedMLP)(seeds, inputs, layout, optimizer)
     else:
         from rlx.values.cuda_network import network_kind
         from rlx.values.networks import MLP

@@ -1,6 +1,7 @@
 """The built-in torch modules."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 
 import torch
 from torch import nn
@@ -47,7 +48,8 @@ class MLP(nn.Module):
         for layer in self.hidden:
             x = apply(layer, x).relu()
         # Bfloat16 would round away the small gaps between actions' values.
-        with torch.autocast(x.device.type, enabled=False):
+        narrows = torch.is_autocast_enabled(x.device.type)
+        with torch.autocast(x.device.type, enabled=False) if narrows else nullcontext():
             if not self.layout.dueling:
                 return apply(self.output, x.float())
             value_stream, advantage_stream = x.float().chunk(2, dim=1)

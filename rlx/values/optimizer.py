@@ -2,13 +2,21 @@
 
 from typing import Any, Literal
 
+import msgspec
+
 from rlx.errors import UsageError
 from rlx.interfaces import Part
 from rlx.rules.schedules import Rate, as_schedule
-from rlx.settings import Positive, Probability
+from rlx.settings import NonNegative, Positive, Probability
 
 Kind = Literal["table", "linear", "mlp"]
 SGD, ADAM = "torch.optim.SGD", "torch.optim.Adam"
+_ELEMENTWISE = {SGD, ADAM, f"{ADAM}W", "torch.optim.RMSprop", "rlx.values.rmsprop.CentredRMSprop"}
+
+
+class _AdamSettings(msgspec.Struct, forbid_unknown_fields=True):
+    betas: tuple[Probability, Probability] = (0.9, 0.999)
+    eps: NonNegative = 1e-8
 
 
 class Optimizer(Part):
@@ -37,6 +45,20 @@ class Optimizer(Part):
     @property
     def is_plain_sgd(self) -> bool:
         return self.name == SGD and not self.options and not self.max_grad_norm
+
+    @property
+    def plain_adam(self) -> tuple[float, float, float] | None:
+        """Adam's two betas and eps, or None for an optimizer that only torch computes exactly."""
+        try:
+            settings = msgspec.convert(self.options, _AdamSettings)
+        except msgspec.ValidationError:
+            return None
+        return (*settings.betas, settings.eps) if self.name == ADAM else None
+
+    @property
+    def is_elementwise(self) -> bool:
+        """Whether it treats every parameter alike and alone, and so can take them as one vector."""
+        return self.name in _ELEMENTWISE
 
     def for_kind(self, kind: Kind) -> "Optimizer":
         """With "auto" resolved: Adam for a network, otherwise plain gradient descent."""

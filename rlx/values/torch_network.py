@@ -22,6 +22,7 @@ from rlx.values.cnn import ImageInputs
 from rlx.values.distributions import with_head
 from rlx.values.inputs import NetworkInputs, Scaling
 from rlx.values.networks import MLP
+from rlx.values.noise import draw_factors
 from rlx.values.optimizer import ADAM, Optimizer
 
 Inputs = NetworkInputs | ImageInputs
@@ -88,6 +89,7 @@ class TorchNetwork(Approximator):
                 self.output_shape = _probe(module, inputs.shape, self.device)
             self.modules.append(module)
         self.optimizers = [build_optimizer(optimizer, m.parameters()) for m in self.modules]
+        self._parameters = [p for module in self.modules for p in module.parameters()]
         # A built-in module is handed its noise, and has no other randomness and no buffers.
         self.built_in = type(module).__module__ == MLP.__module__
         self.noise_size = sum(module.layout.noise_sizes) if self.built_in else 0  # type: ignore
@@ -140,6 +142,9 @@ class TorchNetwork(Approximator):
     @contextmanager
     def training(self, s: int) -> Iterator[None]:
         """Training mode. `descend` undoes what it does to the buffers of a seed that stopped."""
+        if self.built_in:  # it has no modes, and switching them costs as much as a layer
+            yield
+            return
         module = self.modules[s]
         self._buffers_before[s] = [buffer.clone() for buffer in module.buffers()]
         module.train()
@@ -149,14 +154,12 @@ class TorchNetwork(Approximator):
             module.eval()
 
     def draw_noise(self, s: int) -> np.ndarray:
-        """The factors of a noisy network: signed roots of normal draws, the same on any device."""
-        random = np.random.default_rng(integer(self.random, s, 2**53))
-        normal = random.standard_normal(self.noise_size, np.float32)
-        return np.copysign(np.sqrt(np.abs(normal)), normal)
+        """The factors of a noisy network, the same on any device."""
+        return draw_factors(self.random, s, self.noise_size)
 
     def backward(self, q_gradient: np.ndarray) -> None:
-        for optimizer in self.optimizers:
-            optimizer.zero_grad()
+        for parameter in self._parameters:
+            parameter.grad = None
         torch.autograd.backward(self._q, torch.from_numpy(q_gradient).to(self.device).unbind())
 
     def flat_gradient(self) -> np.ndarray:
@@ -332,4 +335,4 @@ def _gradients(module: nn.Module) -> list[torch.Tensor]:
 
 
 def _to_numpy(tensors: list[torch.Tensor]) -> np.ndarray:
-    return torch.stack(tensors).detach().float().cpu().numpy()
+    return np.array([tensor.float().numpy(force=True) for tensor in tensors])

@@ -43,9 +43,10 @@ def broken(train, overrides, step=250, iteration=0):
     [
         f"{DQN} agent=per_dqn replay.eviction=error replay.capacity=100",
         f"{DQN} agent=rainbow value.hidden=[16]",
+        f"{DQN} value.hidden=[16] optimizer=rmsprop",
         f"{DQN} env=lunar_lander replay=rank workers=2",
         f"{DQN} env=lunar_lander env.num_envs=2 +env.processes=true",
-        f"{DQN} value.backend=torch device=cpu exploration=boltzmann env.num_envs=2",
+        f"{DQN} value.backend=torch value.noisy=true exploration=boltzmann env.num_envs=2",
         f"{DQN} value=module value._target_=tests.modules.Regularised device=cpu",
         f"{DQN} replay=trajectory env=gym env.id=Taxi-v4 env.max_steps=40 value=mlp",
         f"{STEPS} agent=sarsa_lambda env=mountain_car",

@@ -7,7 +7,8 @@ import torch
 from rlx.errors import UsageError
 from rlx.interfaces import Batch
 from rlx.rules.greedy import greedy_weights
-from rlx.rules.heads import Categorical, Quantile, project
+from rlx.rules.head_kernels import project
+from rlx.rules.heads import Categorical, Quantile
 from rlx.rules.targets import Munchausen, NextState, bootstrap
 
 B, A, N = 12, 3, 11

@@ -1,9 +1,14 @@
+import copy
+
 import numpy as np
 import pytest
 import torch
+from scipy import stats
 
 import rlx
+from rlx.streams import streams
 from rlx.values.fused_mlp import FusedMLP
+from rlx.values.noise import draw_factors
 from tests.support import build
 
 USER_MODULE = ["value=module", "value._target_=tests.modules.Regularised", "device=cpu"]
@@ -21,10 +26,10 @@ def learn(value, active=ACTIVE):
     [
         ("seeds=1", True),
         ("+optimizer.eps=1e-4", True),
-        ("+optimizer.weight_decay=0.1", False),
-        ("+optimizer.amsgrad=true", False),
-        ("optimizer._target_=torch.optim.AdamW", False),
-        ("optimizer=rmsprop", False),
+        ("+optimizer.weight_decay=0.1", True),
+        ("optimizer=rmsprop", True),
+        ("value.noisy=true", True),
+        ("optimizer._target_=torch.optim.Adafactor", False),  # it treats matrices as matrices
         ("precision=bf16", False),
     ],
 )
@@ -34,6 +39,52 @@ def test_the_fused_path_takes_only_what_it_computes_exactly(override, fused):
     before = value.predict(OBS)
     learn(value)
     assert (value.predict(OBS) < before).all()
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        "value.noisy=true",
+        "agent=rainbow head.atoms=7",
+        "agent=qr_dqn value.dueling=true optimizer=rmsprop +optimizer.momentum=0.5",
+        "value.noisy=true value.hidden=[] optimizer=sgd",
+        "optimizer._target_=torch.optim.AdamW +optimizer.amsgrad=true",
+        "agent=dueling_dqn optimizer=dqn_rmsprop optimizer.lr=5e-3",
+    ],
+)
+def test_the_fused_path_learns_as_the_torch_path_does(overrides):
+    common = ["env=acrobot", "value.hidden=[20,9]", "optimizer.max_grad_norm=2", "device=cpu"]
+    common += ["head.low=-100", "head.high=0"] * ("rainbow" in overrides)
+    fused, general = (
+        getattr(value, "inner", value)
+        for backend in ("fused", "torch")
+        for value in [build(*common, *overrides.split(), f"value.backend={backend}").get("value")]
+    )
+    if general.noise_size:
+        fused.random[:] = general.random
+    random, start = np.random.default_rng(0), copy.deepcopy(fused.policy_arrays(0))
+    for step in range(30):
+        obs = random.normal(size=(1, 8, 6)).astype(np.float32)
+        outputs = fused.forward(obs), general.forward(obs)
+        np.testing.assert_allclose(*outputs, atol=1e-4)
+        np.testing.assert_allclose(fused.sample(obs), general.sample(obs), atol=1e-4)
+        slopes = random.normal(size=outputs[0].shape).astype(np.float32)
+        for value in (fused, general):
+            value.backward(slopes)
+            value.descend(step, ACTIVE)
+    ours, torchs = fused.policy_arrays(0), general.policy_arrays(0)
+    assert ours.keys() == torchs.keys()
+    for name in ours:
+        np.testing.assert_allclose(ours[name], torchs[name], atol=1e-4)
+        assert name.startswith("inputs") or np.abs(ours[name] - start[name]).max() > 1e-3
+
+
+def test_the_factors_of_noise_are_signed_roots_of_independent_normal_draws():
+    factors = draw_factors(streams([0], "noise"), 0, 100_001)
+    draws = factors * np.abs(factors)
+    assert len(draws) == 100_001 and stats.kstest(draws, "norm").pvalue > 0.01
+    for series in (draws, np.abs(draws)):
+        assert abs(np.corrcoef(series[1:], series[:-1])[0, 1]) < 0.01
 
 
 @pytest.mark.parametrize("backend", ["fused", "torch"])
