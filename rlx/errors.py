@@ -7,6 +7,10 @@ from difflib import get_close_matches
 class UsageError(Exception):
     """Bad input. Its one or two lines name the cause and the remedy, and need no traceback."""
 
+    def _render_traceback_(self) -> list[str]:
+        """What a notebook shows."""
+        return [f"UsageError: {self}"]
+
 
 def missing_extra(feature: str, extra: str) -> UsageError:
     return UsageError(
