@@ -5,14 +5,31 @@ from importlib.util import find_spec
 from typing import Any, Literal
 
 import gymnasium
+import numpy as np
 
 from rlx.envs.gym import GymTask
 from rlx.errors import missing_extra
 from rlx.settings import Count, Natural
 
 _ID = "rlx-extras/MinAtar-v0"
+_PIXELS_PER_CELL = 24
 
-gymnasium.register(_ID, "minatar.gym:BaseEnv")
+
+class _Drawn(gymnasium.Wrapper):
+    """MinAtar draws a float for each cell, where a video needs bytes and some size."""
+
+    def render(self) -> Any:
+        cells = (255 * np.asarray(self.env.render())).astype(np.uint8)
+        return cells.repeat(_PIXELS_PER_CELL, axis=0).repeat(_PIXELS_PER_CELL, axis=1)
+
+
+def _game(**settings: Any) -> gymnasium.Env:
+    from minatar.gym import BaseEnv
+
+    return _Drawn(BaseEnv(**settings))
+
+
+gymnasium.register(_ID, _game)
 
 
 def minatar_task(

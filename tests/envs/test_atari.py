@@ -6,6 +6,7 @@ from PIL import Image
 
 import rlx
 from rlx.envs.atari import AtariTask
+from rlx.envs.minatar import minatar_task
 from rlx.errors import UsageError
 from tests.support import build, read_rows
 
@@ -110,3 +111,11 @@ def test_a_film_shows_the_game_that_the_policy_sees(protocol):
     for screen, obs in zip(screens[20:], seen[20:], strict=False):
         small = np.asarray(Image.fromarray(screen).convert("L").resize((84, 84), Image.BOX))
         assert np.abs(small - obs)[15:77].max() < 70  # a ball or paddle out of place gives more
+
+
+def test_minatar_draws_frames_that_a_video_can_hold():
+    pytest.importorskip("minatar")
+    with minatar_task("breakout").make_one(render_mode="rgb_array") as env:
+        obs, _ = env.reset(seed=0)
+        screen = np.asarray(Image.fromarray(env.render()))
+    assert np.array_equal(screen[::24, ::24].any(axis=2), obs.any(axis=2))
