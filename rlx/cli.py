@@ -8,6 +8,7 @@ from functools import partial
 from importlib import import_module
 
 from rlx.errors import UsageError, suggest
+from rlx.garbage import spare_the_collector
 
 # Each is a module in rlx.commands, imported only when it runs. With none named, rlx trains.
 COMMANDS = ("list", "eval", "resume", "sync", "report", "tune", "dashboard", "collect", "export")
@@ -15,6 +16,8 @@ _CAN_CONTINUE = ("train", "resume", "tune")  # when they are run again
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if arguments is None:  # the process is rlx's own
+        spare_the_collector()
     arguments = list(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows cannot take every character
         sys.stdout.reconfigure(errors="backslashreplace")

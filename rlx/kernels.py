@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from filelock import FileLock
 from numba.core import event
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 from numba.core.dispatcher import Dispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -40,7 +39,10 @@ def threaded_kernel(function: Function) -> Function:
 
 def _compiled(function: Function, **options: Any) -> Function:
     dispatcher: Any = numba.njit(error_model="numpy", **options)(function)
-    dispatcher._cache = _SharedCache(function)
+    try:
+        dispatcher._cache = _SharedCache(function)
+    except RuntimeError:  # Numba can write neither beside the source nor in the user's home
+        dispatcher._cache = _NoCache()
     return cast(Function, dispatcher)
 
 
@@ -58,16 +60,23 @@ class _SharedCache(FunctionCache):
         with self._lock():
             compiled = super().load_overload(sig, target_context)
         if compiled is None:
-            _announce_compiling()
+            _say_once("Compiling kernels; later runs load them from the cache.")
         return compiled
 
     def save_overload(self, sig: Any, data: Any) -> None:
         with self._lock():
             super().save_overload(sig, data)
 
-    def _lock(self) -> FileLock:
+    def _lock(self) -> Any:
+        from filelock import FileLock
+
         # Two unlocked writers can leave the index pointing at the other one's machine code.
         return FileLock(Path(self.cache_path) / "kernels.lock")
+
+
+class _NoCache(NullCache):
+    def load_overload(self, sig: Any, target_context: Any) -> None:
+        _say_once("Compiling kernels. To keep them, set NUMBA_CACHE_DIR to a folder you can write.")
 
 
 @functools.cache
@@ -82,5 +91,5 @@ def _source_digest(module_name: str) -> str:
 
 
 @functools.cache
-def _announce_compiling() -> None:
-    print("Compiling kernels; later runs load them from the cache.", file=sys.stderr)
+def _say_once(notice: str) -> None:
+    print(notice, file=sys.stderr)

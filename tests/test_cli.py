@@ -96,11 +96,36 @@ def test_help_names_every_command_without_loading_the_libraries():
     assert not re.search(r"\| +(numpy|hydra|torch|wandb)\n", done.stderr)
 
 
-def test_a_fused_run_never_loads_torch():
-    command = [sys.executable, "-X", "importtime", "-m", "rlx", "trainer.steps=1200", "logger=none"]
+@pytest.mark.parametrize(
+    ("arguments", "loaded", "spared"),
+    [
+        ("agent.gama=1", "hydra", "numpy"),
+        ("agent=q_learning replay=rank", "numba", "scipy.linalg|wandb"),
+        ("trainer.steps=1200", "wandb.sdk", "torch|pandas|matplotlib"),
+    ],
+)
+def test_a_command_loads_only_the_libraries_that_it_needs(arguments, loaded, spared):
+    script = "import sys, rlx.cli; rlx.cli.main(); print(*sys.modules)"
+    command = [sys.executable, "-c", script, *arguments.split()]
     done = subprocess.run(command, capture_output=True, text=True, check=True)
-    assert re.search(r"\| +numba\n", done.stderr)
-    assert not re.search(r"\| +(torch|wandb|pandas|matplotlib)\n", done.stderr)
+    modules = set(done.stdout.splitlines()[-1].split())
+    assert loaded in modules and not modules.intersection(spared.split("|"))
+    assert "failed" not in done.stderr
+
+
+OPEN_FILE = """
+notes = open("notes.txt", "w")
+
+def Sim():
+    notes.write("kept")
+    raise SystemExit
+"""
+
+
+def test_a_file_that_a_users_module_leaves_open_is_written_at_exit(tmp_path):
+    (tmp_path / "sim.py").write_text(OPEN_FILE)
+    subprocess.run([sys.executable, "-m", "rlx", "env=custom", "env.factory=sim:Sim"], check=True)
+    assert (tmp_path / "notes.txt").read_text() == "kept"
 
 
 def test_list_and_cfg(capsys):

@@ -1,7 +1,9 @@
+import os
 import subprocess
 import sys
 
 import numpy as np
+import pytest
 from scipy import stats
 
 from rlx.streams import normal, streams, uniform
@@ -19,6 +21,22 @@ def test_a_cached_kernel_is_recompiled_when_a_kernel_that_it_calls_changes(tmp_p
         return int(done.stdout), "Compiling" in done.stderr
 
     assert [run_with(1), run_with(1), run_with(5)] == [(2, True), (2, False), (10, True)]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="HOME does not place the cache there")
+def test_a_read_only_install_caches_in_the_home_and_works_even_without_one(tmp_path):
+    (tmp_path / "fixed.py").write_text("from rlx.kernels import kernel\none = kernel(lambda: 1)\n")
+    (tmp_path / "__pycache__").touch()  # a file in the way stops even root
+    unset = ("XDG_CACHE_HOME", "NUMBA_CACHE_DIR")
+    variables = {name: value for name, value in os.environ.items() if name not in unset}
+
+    def notice(home):
+        command = [sys.executable, "-c", "import fixed; assert fixed.one() == 1"]
+        options = {"cwd": tmp_path, "env": variables | {"HOME": str(tmp_path / home)}}
+        return subprocess.run(command, capture_output=True, text=True, check=True, **options).stderr
+
+    assert "later runs load them" in notice("home") and list(tmp_path.glob("home/**/fixed*.nbi"))
+    assert "set NUMBA_CACHE_DIR" in notice("__pycache__")
 
 
 RACER = """

@@ -6,7 +6,6 @@ from rlx.agents.fixed_policy import FixedPolicy
 from rlx.agents.online import OnlineAgent
 from rlx.envs.distance import model_to_compare_with
 from rlx.interfaces import Arrays, Task, Transition
-from rlx.mdp.exact import policy_q, scored_pairs
 
 # Sutton & Barto compare prediction methods by their mean error over this many episodes.
 _EARLY_EPISODES = 10
@@ -19,6 +18,8 @@ class PredictionAgent(OnlineAgent):
     stateful = ("early_errors", "early_episodes")
 
     def compare_with(self, env: Task, policy: FixedPolicy) -> None:
+        from rlx.mdp.exact import policy_q, scored_pairs  # SciPy's solvers are slow to load
+
         n_seeds, model = len(self.updates), model_to_compare_with(env)
         self.early_errors, self.early_episodes = np.zeros(n_seeds), np.zeros(n_seeds, np.int64)
         self.truth = None

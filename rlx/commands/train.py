@@ -29,6 +29,7 @@ import rlx
 from rlx.commands.parser import Parser, exit_code
 from rlx.errors import UsageError
 from rlx.experiment.catalog import catalog
+from rlx.overrides import override_key
 
 _COMMON_KEYS = """\
 common keys:
@@ -50,9 +51,11 @@ def main(arguments: list[str]) -> int:
     from rlx.experiment.jobs import compose_jobs
 
     jobs = compose_jobs(overrides, options.config_dir)
-    swept = [item for item in jobs[0].varied if item.partition("=")[0] in _keys(overrides)]
+    swept = [
+        key for key in map(override_key, jobs[0].varied) if key in map(override_key, overrides)
+    ]
     if swept and not multirun:
-        key = swept[0].partition("=")[0]
+        key = swept[0]
         raise UsageError(f"{key} has several values. Add -m to run each, or write a list as [a,b].")
 
     from rlx.experiment.api import run_jobs
@@ -64,10 +67,6 @@ def main(arguments: list[str]) -> int:
         print(yaml.safe_dump_all((c.job.config for c in check_jobs(jobs)), sort_keys=False), end="")
         return 0
     return exit_code(result.summary.status for result in run_jobs(jobs, multirun))
-
-
-def _keys(overrides: list[str]) -> set[str]:
-    return {override.partition("=")[0] for override in overrides}
 
 
 def _parser() -> Parser:

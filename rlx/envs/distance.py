@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from rlx.interfaces import Agent, Arrays
-from rlx.mdp.exact import optimal_q, scored_pairs
 from rlx.mdp.model import Model
 
 # Beyond these, solving the table and reading every value at each log would slow a run down.
@@ -51,6 +50,8 @@ def distance_to_optimal(agent: Agent, task: Any) -> Arrays:
 
 @lru_cache(maxsize=4)
 def _truth(model: Model, gamma: float) -> _Truth | None:
+    from rlx.mdp.exact import optimal_q, scored_pairs  # SciPy's solvers are slow to load
+
     if (q := optimal_q(model, gamma)) is None:
         return None
     scored = scored_pairs(model) & np.isfinite(q)

@@ -6,14 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from rlx.experiment.checks import check_jobs
-from rlx.experiment.directories import claim_for
-from rlx.experiment.grid import run_grid
 from rlx.experiment.hydra_settings import check_hydra_overrides, executor_name
 from rlx.experiment.jobs import Job, compose_jobs
 from rlx.experiment.requeue import directory_before_requeue, note_for_requeue
 from rlx.experiment.result import Result, Results
-from rlx.experiment.resuming import resume, withheld_overrides
-from rlx.experiment.running import run_alone
 from rlx.experiment.user_code import with_own_parts
 from rlx.shell import as_words
 
@@ -49,10 +45,18 @@ def run_jobs(
     is_grid = multirun or len(jobs) > 1 or executor_name(jobs[0]) is not None
     check_hydra_overrides(jobs, is_grid)
     if earlier := directory_before_requeue(jobs[0]):
+        from rlx.experiment.resuming import resume, withheld_overrides
+
         secrets = withheld_overrides(jobs[0])
         again = resume(earlier, secrets, jobs[0].config_dir, trust=True, quiet=quiet, report=report)
         return again if isinstance(again, list) else [again]
     checked = check_jobs(jobs)
+
+    # Only now, so that bad input is refused without waiting for these.
+    from rlx.experiment.directories import claim_for
+    from rlx.experiment.grid import run_grid
+    from rlx.experiment.running import run_alone
+
     if is_grid:
         return run_grid(checked, quiet, report)
     [one] = checked

@@ -18,7 +18,6 @@ from rlx.experiment.parts import Parts, checked_arguments
 from rlx.experiment.source_hashes import source_hashes
 from rlx.experiment.user_code import ScriptCode
 from rlx.interfaces import Agent, Task
-from rlx.mdp.paths import stranded
 from rlx.settings import Count
 from rlx.spaces import Spaces
 from rlx.tracking.provenance import digest, package_digest
@@ -84,7 +83,7 @@ def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
     job = dataclasses.replace(job, config=job.config | resources)
 
     parts = Parts(job.config, job.seeds[:1], is_past_init=job.is_past_init)
-    agent, task = parts.get("agent"), parts.get("env")
+    agent, task = parts.make("agent"), parts.get("env")
     plan, idle_budgets = _plan(job.config["trainer"], agent)
     if task.vectorized:
         plan = dataclasses.replace(plan, eval_share=None)
@@ -132,6 +131,8 @@ def _plan(settings: dict[str, Any], agent: Agent) -> tuple[Plan, dict[str, str]]
 def _check_episodes_end(task: Task, plan: Plan) -> None:
     if not plan.episodes or task.max_steps or task.model is None:
         return
+    from rlx.mdp.paths import stranded
+
     if (endless := stranded(task.model)).any():
         raise UsageError(
             "trainer.episodes might never be reached: no episode can end from state "

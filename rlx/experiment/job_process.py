@@ -11,6 +11,7 @@ from pathlib import Path
 from rlx.experiment.checks import CheckedJob
 from rlx.experiment.result import Result
 from rlx.experiment.running import attempt_job
+from rlx.garbage import spare_the_collector
 from rlx.tracking.listener import Listener
 from rlx.tracking.metrics import across_seeds, with_interval
 from rlx.tracking.signals import handling_stop_signals
@@ -120,6 +121,7 @@ class JobProcess:
 
 def _work(connection: Connection, parent: int) -> None:
     follow_parent(parent)
+    spare_the_collector()
 
     def ask(news: News) -> str | None:
         try:

@@ -17,7 +17,6 @@ from hydra.core.override_parser.types import Override
 from hydra.errors import HydraException
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
-from tqdm import tqdm
 
 from rlx.errors import UsageError, missing_extra
 from rlx.experiment.catalog import builtin_config_dir, refuse_shadowed
@@ -74,8 +73,11 @@ def compose_jobs(overrides: Sequence[str], config_dir: Path | None = None) -> li
             for point, varied in composer.expand(overrides)
             for extra, also_varied in composer.expand(composer.study(point))
         ]
-        slowly = tqdm(points, "Composing", unit="job", leave=False, delay=2, disable=None)
-        return [composer.job(point, varied, num) for num, (point, varied) in enumerate(slowly)]
+        if len(points) > 1:
+            from tqdm import tqdm
+
+            points = tqdm(points, "Composing", unit="job", leave=False, delay=2, disable=None)
+        return [composer.job(point, varied, num) for num, (point, varied) in enumerate(points)]
 
 
 @contextmanager

@@ -12,7 +12,6 @@ from rlx.errors import UsageError
 from rlx.experiment.parts import Parts
 from rlx.experiment.table_policy import TablePolicy, check_fits_env
 from rlx.experiment.trust import (
-    cautious_parts,
     ignoring_the_working_folder,
     outside_afterstates,
     outside_code,
@@ -121,8 +120,21 @@ class SavedRun:
 
     def _parts(self, env: dict[str, Any], seeds: Sequence[int], **ready: Any) -> Parts:
         config = self.summary.config
-        kind = Parts if self.trust else cautious_parts(self.directory, config)
+        kind = Parts if self.trust else _cautious_parts(self.directory, config)
         return kind(config | {"env": env}, seeds, **ready)
+
+
+def _cautious_parts(directory: Path, stored: dict[str, Any]) -> type[Parts]:
+    """Refuses a group only when it is built, so that a policy loads without its custom env."""
+    distrusted = outside_code(stored)
+
+    class CautiousParts(Parts):
+        def make(self, group: str, **given: Any) -> Any:
+            named = outside_code({group: self.config.get(group)})
+            refuse_untrusted(directory, [name for name in named if name in distrusted])
+            return super().make(group, **given)
+
+    return CautiousParts
 
 
 def _has_no_env(env: dict[str, Any]) -> bool:

@@ -20,7 +20,9 @@ from pathlib import Path
 from typing import Any
 
 from rlx.errors import UsageError, suggest
+from rlx.experiment.trust import outside_code
 from rlx.experiment.warm_start import WarmStart
+from rlx.garbage import collect_at_exit
 from rlx.importing import locate
 from rlx.interfaces import Approximator
 from rlx.lifting.choice import lift_for
@@ -41,13 +43,15 @@ class Parts:
 
     def __init__(self, config: dict[str, Any], seeds: Sequence[int], **ready: Any) -> None:
         self.config = config
-        self.ready: dict[str, Any] = {"seeds": seeds, "remake": self.remake, **ready}
+        self.ready: dict[str, Any] = {"seeds": seeds, **ready}
         self.used: set[str] = set(ready) & set(config)  # the top-level keys that were read
         self.ignored: dict[str, str] = {}
         self.files: list[Path] = []  # the data that the parts have read
         self.trains_alone = False  # whether a part needs each seed in a group of its own
         self._warm_start: WarmStart | None = None
         self._in_torch = False
+        if outside_code(config):
+            collect_at_exit()
 
     def get(self, name: str) -> Any:
         if name not in self.ready:
@@ -118,6 +122,8 @@ class Parts:
     def _collaborator(self, group: str, name: str, required: bool) -> dict[str, Any]:
         if name in self.ready or name == "spaces" or isinstance(self.config.get(name), dict):
             return {name: self.get(name)}
+        if name == "remake":
+            return {name: self.remake}
         if name.startswith("make_") and name.removeprefix("make_") in self.config:
             return {name: partial(self.make, name.removeprefix("make_"))}
         if name in _SHARED_SETTINGS and _SHARED_SETTINGS[name] in (flat := flatten(self.config)):

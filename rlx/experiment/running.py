@@ -217,4 +217,5 @@ def _make_group(checked: CheckedJob, seeds: Sequence[int]) -> Group:
     parts = Parts(
         checked.job.config, seeds, plan=checked.plan, is_past_init=checked.job.is_past_init
     )
-    return Group(seeds, parts.get("agent"), parts.get("env"), checked.plan)
+    # Were the parts to hold an agent that holds them, its memory would outlast the job.
+    return Group(seeds, parts.make("agent"), parts.get("env"), checked.plan)

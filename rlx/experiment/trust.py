@@ -10,7 +10,6 @@ from typing import Any
 
 from rlx.errors import UsageError
 from rlx.experiment.catalog import builtin_config_dir
-from rlx.experiment.parts import Parts
 from rlx.spaces import Spaces
 
 # Public classes that only compute. RecordVideo writes wherever its settings say.
@@ -66,19 +65,6 @@ def ignoring_the_working_folder() -> Iterator[None]:
     finally:
         del os.environ[_SAFE_PATH]
         os.environ.update({} if before is None else {_SAFE_PATH: before})
-
-
-def cautious_parts(directory: Path, stored: dict[str, Any]) -> type[Parts]:
-    """Refuses a group only when it is built, so that a policy loads without its custom env."""
-    distrusted = outside_code(stored)
-
-    class CautiousParts(Parts):
-        def make(self, group: str, **given: Any) -> Any:
-            named = outside_code({group: self.config.get(group)})
-            refuse_untrusted(directory, [name for name in named if name in distrusted])
-            return super().make(group, **given)
-
-    return CautiousParts
 
 
 def _names(node: Any, key: str, parent: str = "") -> Iterator[str]:

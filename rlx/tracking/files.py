@@ -6,8 +6,6 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from rlx.errors import UsageError
 
 LOCK_FILE = ".lock"
@@ -47,6 +45,8 @@ def _move_over(draft: Path, path: Path) -> None:
 @contextmanager
 def exclusive(directory: Path) -> Iterator[None]:
     """The operating system lets go of the lock when its holder dies."""
+    from filelock import FileLock, Timeout
+
     with ExitStack() as held:
         try:
             held.enter_context(FileLock(directory / LOCK_FILE, _SECONDS_FOR_A_DYING_HOLDER))

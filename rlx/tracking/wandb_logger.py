@@ -9,7 +9,9 @@ import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, redirect_stderr
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Literal
 
 import msgspec
@@ -108,8 +110,7 @@ class WandbLogger(Listener):
             print(f"W&B is offline. To upload: wandb login, and then {command}", file=sys.stderr)
 
     def _open(self, summary: Summary) -> None:
-        import wandb
-
+        wandb = _import_wandb()
         group = default_group(summary)
         defaults = {"project": "rlx", "name": f"{group}-seed{summary.seeds[0]}", "group": group}
         variables = {"project": "WANDB_PROJECT", "name": "WANDB_NAME", "group": "WANDB_RUN_GROUP"}
@@ -221,10 +222,23 @@ def wandb_run(directory: Path) -> WandbRun | None:
 
 
 def has_credentials() -> bool:
-    import wandb
-
+    wandb = _import_wandb()
     with redirect_stderr(io.StringIO()):  # it says where it found them
         return wandb.login(prompt=False, verify=False)
+
+
+def _import_wandb() -> ModuleType:
+    """If W&B sees that pandas is installed, it loads it to ask whether a picture is a DataFrame.
+
+    That takes as long as a short run. Not seeing it, W&B knows a DataFrame by its name.
+    """
+    modules: dict[str, Any] = sys.modules
+    try:
+        modules.setdefault("pandas", None)
+        return import_module("wandb")
+    finally:
+        if modules["pandas"] is None:
+            del modules["pandas"]
 
 
 def logged_config(summary: Summary) -> dict[str, Any]:

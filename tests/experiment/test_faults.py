@@ -1,6 +1,7 @@
 """Whatever goes wrong, what a run has written stays, and the run can go on."""
 
 import errno
+import gc
 import os
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 
 import rlx
 from rlx.experiment import memory
+from rlx.interfaces import Agent
 from rlx.tracking import checkpoints
 from rlx.tracking.run_directory import RunDirectory
 from rlx.tracking.summary import Summary
@@ -142,6 +144,20 @@ def test_what_cannot_fit_in_memory_is_refused_at_the_start(train, monkeypatch, o
     with pytest.raises(rlx.UsageError, match=message):
         train("trainer.steps=1", "trainer.eval_episodes=0", *overrides.split())
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("agent", ["dqn", "double_q_learning"])
+def test_a_jobs_memory_is_free_when_it_ends(train, agent):
+    def agents():
+        return sum(issubclass(type(item), Agent) for item in gc.get_objects())
+
+    gc.disable()  # a full collection may be many jobs away
+    try:
+        before = agents()
+        train(f"agent={agent}", "trainer.steps=10", "trainer.eval_episodes=0")
+        assert agents() <= before
+    finally:
+        gc.enable()
 
 
 def test_slurms_grant_counts_as_the_memory(train, monkeypatch):
