@@ -15,11 +15,11 @@ tuned:
   gamma: 0.99
   prefer: [table, linear, mlp]
   # Large steps spread the values, and small ones then average out chance. An accumulating trace
-  # multiplies the step, so it starts lower.
+  # multiplies the step, so it starts lower. An env's file can add an entry for an agent.n_step.
   first_lr: {accumulating: 0.1}
   table:
     lr:
-      start: ${oc.select:tuned.first_lr.${oc.select:traces.kind,none},0.6}
+      start: ${oc.select:tuned.first_lr.${oc.select:traces.kind,${agent.n_step}},0.6}
       end: 0.002
       steps: ${tuned.steps}
   epsilon: {start: 1.0, end: 0.05, steps: 50000}

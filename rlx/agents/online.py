@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rlx.agents.aims import Aim
+from rlx.agents.fused_returns import can_learn_in_turn, learn_in_turn
 from rlx.agents.fused_step import FusedStep, can_fuse
 from rlx.agents.returns import Returns
 from rlx.interfaces import Agent, Approximator, Arrays, Task, Transition
@@ -15,8 +16,11 @@ from rlx.replay.rows import empty_batch
 from rlx.rules.losses import Huber
 from rlx.rules.targets import NextState, bootstrap
 from rlx.values.encodings import StateValues
+from rlx.values.linear import Linear
 from rlx.values.pair import Pair
 from rlx.values.traces import Eligibility, TraceStep, at_actions
+
+_FEW_ROUNDS = 3  # of updates, which cost less than gathering them for one call
 
 
 class OnlineAgent(Agent):
@@ -50,6 +54,7 @@ class OnlineAgent(Agent):
         self.plans_ahead, self.planned = "action" in aim.needs, np.zeros(shape, np.int64)
         self.fresh, self.any_fresh = np.ones(len(seeds), bool), True
         self.fused = FusedStep(self) if not returns and can_fuse(value, aim, loss) else None
+        self.in_turn = can_learn_in_turn(value, loss)
 
     def act(self, obs: np.ndarray, mask: np.ndarray, step: int) -> np.ndarray:
         if not self.plans_ahead:
@@ -79,6 +84,8 @@ class OnlineAgent(Agent):
         following, weights = self.look_ahead(t.next_obs, t.next_mask, step)
         if returns is None:
             self._learn_from_step(t, weights, following.q, step, active)
+        elif self.in_turn and returns.rounds > _FEW_ROUNDS:
+            self._learn_in_turn(returns, weights, following.q, step)
         else:
             for obs, action, reward, discount, weight, due in returns.updates():
                 target = bootstrap(reward, discount, weights, following.q)
@@ -127,6 +134,15 @@ class OnlineAgent(Agent):
             q, q_gradient, _ = self._error(t.obs, t.action, target, self.ones, active)
             now = TraceStep(t.action, q, q_gradient, q_next, self.ratio, self.weight, t.ended)
             self.traces.learn(now, step, active)
+
+    def _learn_in_turn(
+        self, returns: Returns, weights: np.ndarray, q_next: np.ndarray, step: int
+    ) -> None:
+        assert isinstance(self.learner, Linear)
+        obs, action, reward, discount, weight, seed = returns.all_updates()
+        target = bootstrap(reward, discount, weights[seed], q_next[seed])
+        learn_in_turn(self.learner, self.loss, seed, obs, (action, target, weight), step)
+        self.updates += np.bincount(seed, minlength=len(self.updates))
 
     def _error(
         self,

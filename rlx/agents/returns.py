@@ -77,6 +77,12 @@ class Returns(Stateful):
             terms = self.due_terms[k]
             yield self.due_obs[k], self.due_action[k], terms[0], terms[1], terms[2], self.due[k]
 
+    def all_updates(self) -> Update:
+        """The same in one: a row for each, with the index of its seed in place of who has one."""
+        k, s = self.due[: self.rounds].nonzero()
+        terms = self.due_terms[k, :, s].transpose(1, 0, 2).copy()
+        return self.due_obs[k, s], self.due_action[k, s], terms[0], terms[1], terms[2], s.copy()
+
 
 @lean_kernel
 def _push(

@@ -1,6 +1,7 @@
 """The online agent against the textbook's pseudocode, run on the same experience."""
 
 import itertools
+from functools import partial
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from rlx.rules.schedules import Schedule
 from rlx.rules.targets import Double, Expected, Max, Sarsa
 from rlx.values.features.discrete import OneHot
 from rlx.values.features.series import Polynomial
+from rlx.values.features.tiles import TileCoding
 from rlx.values.optimizer import Optimizer
 from rlx.values.traces import Traces
 from tests.online_support import (
@@ -63,8 +65,9 @@ def test_one_step_updates_from_an_optimistic_start(rule):
 
 
 def test_sarsa_takes_the_action_that_it_bootstrapped_from():
-    for episode in episodes(experience(trainer_for(TASK, rule=Sarsa), 200)):
-        assert all(now.planned == then.action for now, then in itertools.pairwise(episode))
+    played = episodes(experience(trainer_for(TASK, rule=Sarsa), 200))
+    pairs = [pair for episode in played for pair in itertools.pairwise(episode)]
+    assert len(pairs) > 100 and all(now.planned == then.action for now, then in pairs)
 
 
 def test_double_q_learning_updates_one_table_from_the_other():
@@ -312,6 +315,23 @@ def test_the_fused_step_equals_the_general_one(name, value):
     fused, general = (trainer_for(TASK, range(3), **settings) for _ in range(2))
     assert fused.agent.fused
     general.agent.fused = None
+    for trainer in (fused, general):
+        trainer.interact(200)
+    assert_same_state(fused.state_dict(), general.state_dict())
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"value": {"initial": 0.7, "lr": Schedule(0.5, 0.1, 200)}, "visits": "first"},
+        {"value": {"optimizer": SAMPLE_AVERAGES}, "policy": POLICY, "behaviour": "uniform"},
+        {"value": {"kind": "linear", "features": partial(TileCoding, tiles=2)}, "rule": Sarsa},
+    ],
+)
+def test_an_episode_learned_in_one_call_equals_its_updates_one_by_one(settings):
+    fused, general = (trainer_for(TASK, range(3), n_step="episode", **settings) for _ in range(2))
+    assert fused.agent.in_turn
+    general.agent.in_turn = False
     for trainer in (fused, general):
         trainer.interact(200)
     assert_same_state(fused.state_dict(), general.state_dict())

@@ -4,12 +4,15 @@ import pytest
 
 import rlx
 from rlx.errors import UsageError
-from tests.support import build
+from rlx.experiment.checks import check_jobs
+from rlx.experiment.jobs import compose_jobs
+from rlx.experiment.memory import total_memory
+from tests.support import build, read_rows
 
 MAZE = ["env=grid", "env.kwargs.map='S..#..../.#.#.##./.#...H../.CCC.#.G'", "env.kwargs.slip=0.1"]
 
 
-@pytest.mark.parametrize("agent", ["q_learning", "sarsa"])
+@pytest.mark.parametrize("agent", ["q_learning", "sarsa", "monte_carlo"])
 def test_the_defaults_solve_a_slippery_maze(train, agent):
     scoring = ["seeds=3", "trainer.eval_every=0", "trainer.eval_episodes=500"]
     best = train("agent=value_iteration", *MAZE, *scoring).score.value
@@ -35,7 +38,8 @@ def test_what_cannot_finish_is_refused(overrides, message):
 
 
 def test_a_login_nodes_memory_does_not_limit_a_slurm_job():
-    build("agent=q_learning", "env=taxi", "seeds=1000000000", "hydra/launcher=slurm")
+    job = ["agent=q_learning", "env=taxi", "seeds=1000000000", "hydra/launcher=slurm"]
+    assert check_jobs(compose_jobs(job))[0].memory > total_memory()
 
 
 def test_starting_weights_need_no_more_than_the_features_named():
@@ -49,6 +53,7 @@ def test_linear_prediction_settles_on_the_exact_values(train):
     assert values == pytest.approx([-24, -16, -8], abs=0.5)
 
 
-def test_a_budget_of_episodes_needs_only_some_way_to_end_each():
-    build("agent=q_learning", "env=baird", "trainer.episodes=5", "env.max_steps=10")
-    build("agent=q_learning", "env=grid", "env.kwargs.map='SG#.'", "trainer.episodes=5")
+@pytest.mark.parametrize("env", ["env=baird env.max_steps=10", "env=grid env.kwargs.map='SG#.'"])
+def test_a_budget_of_episodes_needs_only_some_way_to_end_each(train, env):
+    run = train("agent=q_learning", *env.split(), "trainer.episodes=5")
+    assert len(read_rows(run, "episodes")) == 5
