@@ -24,8 +24,8 @@ def suggest(typed: str, known: Iterable[str]) -> str:
     return f" Did you mean {close[0]}?" if close else ""
 
 
-def listed(items: Sequence[object], most: int = 12) -> str:
-    return ", ".join(map(str, items[:most])) + (", ..." if len(items) > most else "")
+def listed(items: Sequence[object], most: int = 12, between: str = ", ") -> str:
+    return between.join([*map(str, items[:most]), *["..."] * (len(items) > most)])
 
 
 def first_line(error: BaseException) -> str:

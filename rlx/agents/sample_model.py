@@ -39,11 +39,8 @@ class PairModel(Replay):
     def __init__(self, seeds: Sequence[int], spaces: Spaces, outcomes: int) -> None:
         pairs = spaces.n_states * spaces.n_actions
         super().__init__(seeds, spaces, pairs * outcomes)
-        self.outcomes, self.categories, self.n_actions = (
-            outcomes,
-            spaces.categories,
-            spaces.n_actions,
-        )
+        self.outcomes = outcomes
+        self.categories, self.n_actions = spaces.categories, spaces.n_actions
         self.number = np.zeros((len(seeds), pairs), np.int32)  # from 1, in order of first visit
         self.visits = np.zeros((len(seeds), pairs), np.int64)  # by that number
         self.known = np.zeros(len(seeds), np.int64)

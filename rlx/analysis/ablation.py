@@ -64,10 +64,8 @@ def effects(comparison: Comparison) -> list[Exhibit]:
             in_order = sorted(entries, key=lambda entry: comparison.order[entry.variant.label])
             found = list(factor_effects(in_order, reference, kind))
             if len(found) > _MOST_EFFECTS:
-                found, cut = (
-                    sorted(found, key=lambda e: -abs(e.estimate.value))[:_MOST_EFFECTS],
-                    True,
-                )
+                found = sorted(found, key=lambda e: -abs(e.estimate.value))[:_MOST_EFFECTS]
+                cut = True
             rows = [row(f"{e.key}: {e.reference} → {e.level}", INK, e.estimate) for e in found]
             charts.append(Chart(env, f"change in {_name(entries[0], kind)}", rows=rows, rule=0))
         views.append(View({"Score": kind}, charts))

@@ -210,10 +210,8 @@ class Comparison:
             cautions.append(f"{counted(repeats, 'repeat')} of a seed: the first counts.{differ}")
         for env, entries in self.envs.items():
             trainers = [e.variant.runs[0].summary.config.get("trainer", {}) for e in entries]
-            if (
-                len({(t.get("steps"), t.get("episodes"), t.get("iterations")) for t in trainers})
-                > 1
-            ):
+            budgets = {(t.get("steps"), t.get("episodes"), t.get("iterations")) for t in trainers}
+            if len(budgets) > 1:
                 cautions.append(
                     f"On {env} the variants' budgets differ; each is scored on its own."
                 )

@@ -1,14 +1,15 @@
 """Each seed's recorded metrics, as scores and as curves on a common grid."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
 from rlx.analysis.discovery import Run
 from rlx.analysis.variants import grouped
 
+T = TypeVar("T")
 EVAL_RETURN, EVAL_CAPPED, TRAIN_RETURN = "eval/return", "eval/capped", "train/return"
 LEARNER = "learner/"  # begins the names of diagnostics
 ESTIMATE = "estimate/"  # begins the names of what a run with no env gives in place of a return
@@ -68,6 +69,13 @@ class Records:
         rows = self._table("diagnostics")
         names += [] if rows is None else [f"{LEARNER}{name}" for name in sorted({*rows["metric"]})]
         return names + [f"{ESTIMATE}{name}" for name in self.run.summary.estimates]
+
+    def summarised(self, metric: str) -> dict[int, float]:
+        """The final return, or an estimate, which the summary holds for each seed."""
+        summary = self.run.summary
+        estimates = summary.estimates.get(metric.removeprefix(ESTIMATE), [])
+        scores = summary.eval_returns if metric == EVAL_RETURN else estimates
+        return {seed: x for seed, x in zip(summary.seeds, scores, strict=False) if x is not None}
 
     def capped(self) -> dict[int, float]:
         if (rows := self._table("evaluations")) is None:
@@ -139,34 +147,16 @@ class History:
         return list(dict.fromkeys(name for records in self._records for name in records.metrics()))
 
     def traces(self, metric: str, axis: str) -> dict[int, Trace]:
-        return {
-            seed: trace
-            for records in self._records
-            for seed, trace in records.traces(metric, axis).items()
-            if self.owners.get(seed) is records.run
-        }
+        return self._by_owner(lambda records: records.traces(metric, axis))
 
     def capped(self) -> dict[int, float]:
         """The share of each seed's final evaluation episodes that a time limit ended."""
-        return {
-            seed: share
-            for records in self._records
-            for seed, share in records.capped().items()
-            if self.owners.get(seed) is records.run
-        }
+        return self._by_owner(Records.capped)
 
     def finals(self, metric: str) -> dict[int, float]:
-        if metric != EVAL_RETURN and not metric.startswith(ESTIMATE):
-            return {seed: trace.final() for seed, trace in self._along_budget(metric).items()}
-        finals = {}
-        for run in (records.run for records in self._records):
-            summary = run.summary
-            estimates = summary.estimates.get(metric.removeprefix(ESTIMATE), [])
-            scores = summary.eval_returns if metric == EVAL_RETURN else estimates
-            for seed, score in zip(summary.seeds, scores, strict=False):
-                if score is not None and self.owners.get(seed) is run:
-                    finals[seed] = score
-        return finals
+        if metric == EVAL_RETURN or metric.startswith(ESTIMATE):
+            return self._by_owner(lambda records: records.summarised(metric))
+        return {seed: trace.final() for seed, trace in self._along_budget(metric).items()}
 
     def areas(self, metric: str) -> dict[int, float]:
         traces = self._along_budget(metric)
@@ -191,6 +181,14 @@ class History:
         elif len(grid) > _MOST_POINTS:
             grid = np.linspace(start, end, _MOST_POINTS)
         return (grid, np.array([t.on(grid) for t in traces.values()])) if len(grid) else None
+
+    def _by_owner(self, read: Callable[[Records], dict[int, T]]) -> dict[int, T]:
+        return {
+            seed: found
+            for records in self._records
+            for seed, found in read(records).items()
+            if self.owners.get(seed) is records.run
+        }
 
     def _along_budget(self, metric: str) -> dict[int, Trace]:
         # A run that iterates may have played episodes first, which only steps can place.

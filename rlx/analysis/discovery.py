@@ -11,7 +11,7 @@ import msgspec
 import numpy as np
 
 from rlx.analysis.run_tables import read_table
-from rlx.errors import UsageError
+from rlx.errors import UsageError, listed
 from rlx.tracking.summary import GRID_FILE, PRUNED, SUMMARY_FILE, Summary
 
 TRIALS, CONFIRMATION = "trials", "confirmation"  # the two folders of a search
@@ -133,11 +133,10 @@ def _unstarted_jobs(folder: Path) -> list[str]:
     except msgspec.DecodeError:
         return [f"The list of jobs in {grid} is damaged, so some may be missing here."]
     absent = [job for job in jobs if not (folder / job.folder / SUMMARY_FILE).is_file()]
-    names = [" ".join(job.varied) or job.folder for job in absent[:_MOST_JOBS_NAMED]]
-    names += ["..."] * (len(absent) > _MOST_JOBS_NAMED)
+    names = listed([" ".join(job.varied) or job.folder for job in absent], _MOST_JOBS_NAMED, "; ")
     notice = (
         f"Missing: {len(absent)} of the {len(jobs)} jobs of {grid} never started or were removed "
-        f"({'; '.join(names)}). rlx resume runs them."
+        f"({names}). rlx resume runs them."
     )
     return [notice] if absent else []
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rlx.data.layout import Layout
+from rlx.data.layout import TableLayout
 from rlx.data.names import LEGAL, label_key, plain_name
 from rlx.data.sheet import Sheet
 from rlx.data.transitions import Transitions
@@ -21,7 +21,9 @@ _NUMBER_REMEDY = (
 )
 
 
-def own_spaces(layout: Layout, categorical: Sequence[str], actions: Sequence[Any] | None) -> Spaces:
+def own_spaces(
+    layout: TableLayout, categorical: Sequence[str], actions: Sequence[Any] | None
+) -> Spaces:
     """One field for each observation column, under its header and bounded by its values."""
     now, fields = layout.now, []
     for name in layout.obs:
@@ -47,7 +49,7 @@ def own_spaces(layout: Layout, categorical: Sequence[str], actions: Sequence[Any
     return Spaces(tuple(fields), tuple(actions))
 
 
-def encode(layout: Layout, spaces: Spaces, actions: Sequence[Any] | None) -> Transitions:
+def encode(layout: TableLayout, spaces: Spaces, actions: Sequence[Any] | None) -> Transitions:
     """`actions` holds the table's label for each of the spaces' actions."""
     now, following = layout.now, layout.following
     if len(layout.obs) != spaces.n_columns:

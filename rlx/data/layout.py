@@ -12,7 +12,7 @@ _OTHER_NAMES = {"terminated": ("terminal", "is_terminal"), "episode": ("episode_
 
 
 @dataclass(frozen=True)
-class Layout:
+class TableLayout:
     """Row i of `now` and row i of `following` make transition i."""
 
     now: Sheet
@@ -28,7 +28,7 @@ class Layout:
     unused_rows: int = 0
 
 
-def find_layout(sheet: Sheet, names: ColumnNames) -> Layout:
+def find_layout(sheet: Sheet, names: ColumnNames) -> TableLayout:
     action = sheet.require(names.action, "data.action")
     reward = sheet.require(names.reward, "data.reward")
     roles = {
@@ -61,7 +61,7 @@ def find_layout(sheet: Sheet, names: ColumnNames) -> Layout:
     if prefix:
         following = sheet.with_blanks_filled({prefix + name: name for name in obs}, terminated)
         ends = terminated, cut
-        return Layout(sheet, following, prefix, obs, action, reward, *ends, episode, unused)
+        return TableLayout(sheet, following, prefix, obs, action, reward, *ends, episode, unused)
 
     terminated |= continues & np.roll(terminated & ~acted, -1)
     leads_on = continues & ~(cut & np.roll(acted, -1))
@@ -74,7 +74,7 @@ def find_layout(sheet: Sheet, names: ColumnNames) -> Layout:
     now, following = sheet.rows(rows), sheet.rows(rows + (leads_on & ~terminated)[rows])
     assert episode is not None
     ends, left_out = (terminated[rows], cut[rows]), (unused, int(acted.sum()) - len(rows))
-    return Layout(now, following, prefix, obs, action, reward, *ends, episode[rows], *left_out)
+    return TableLayout(now, following, prefix, obs, action, reward, *ends, episode[rows], *left_out)
 
 
 def _optional(sheet: Sheet, role: str, header: str | None) -> str | None:

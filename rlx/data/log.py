@@ -17,7 +17,7 @@ from rlx.spaces import Spaces
 from rlx.streams import generator
 
 if TYPE_CHECKING:
-    from rlx.data.layout import Layout
+    from rlx.data.layout import TableLayout
 
 Label = bool | int | float | str
 
@@ -104,7 +104,7 @@ class Log(Part):
 
 # Pandas loads only when a file is read.
 @functools.lru_cache(maxsize=1)
-def _layout(source: _Source) -> "Layout":
+def _layout(source: _Source) -> "TableLayout":
     from rlx.data.layout import find_layout
     from rlx.data.sheet import Sheet
 

@@ -81,8 +81,7 @@ class BatchedEnvs(Stateful, ABC):
         lost, self.lost = self.lost, np.zeros_like(self.lost)
         cut = lost & ~self.ended
         if lost.any():
-            self.ended |= lost
-            self.transition.ended |= lost
+            self.ended |= lost  # which is the transition's own array
             self.episode_length[cut] = 0  # which keeps them from being scored
             self.restart(lost)
         return cut

@@ -15,7 +15,7 @@ from rlx.envs.gym_afterstates import declared_by
 from rlx.envs.gym_envs import GymEnvs
 from rlx.envs.gym_maker import NO_LIMIT, EnvMaker, time_limit
 from rlx.envs.gym_spaces import Candidates, describe
-from rlx.envs.gym_table import is_unaltered, read_layout, read_model
+from rlx.envs.gym_table import altering_wrapper, read_layout, read_model
 from rlx.errors import UsageError
 from rlx.interfaces import Agent, Arrays, Task
 from rlx.mdp.model import Model, ModelError
@@ -58,7 +58,7 @@ class GymTask(Task):
         with maker() as env:
             # A wrapper may change the observations, so it has to declare afterstates of its own.
             afterstates = getattr(env, "afterstates", None)
-            if is_unaltered(env):
+            if not altering_wrapper(env):
                 afterstates = declared_by(env.unwrapped, id, factory, kwargs)
             self.layout = read_layout(env)
             self.spaces = describe(env.observation_space, env.action_space, candidates, afterstates)

@@ -19,10 +19,10 @@ from rlx.envs.gym_player import (
     Players,
     SeedingPlayer,
     as_reward,
-    keeping_global_randomness,
 )
 from rlx.envs.gym_processes import RemotePlayers
 from rlx.errors import UsageError
+from rlx.global_random import lent_globals
 from rlx.kernels import kernel
 from rlx.spaces import Spaces
 from rlx.streams import stream_seed
@@ -67,7 +67,7 @@ class GymEnvs(BatchedEnvs):
             self.raw_reward = np.zeros(self.ended.shape)
         with ExitStack() as cleanup:
             if seeds_globals:
-                cleanup.enter_context(keeping_global_randomness())
+                cleanup.enter_context(lent_globals())
             make_player = partial(SeedingPlayer if seeds_globals else Player, maker)
             keys = {at: stream_seed(seeds[at[0]], "env/construction") for at in self.episodes}
             self.players: Players

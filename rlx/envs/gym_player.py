@@ -4,21 +4,20 @@ Every env process imports this module, so it leaves out Numba, which is slow to 
 """
 
 import copy
-import random
-import sys
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any, Protocol
 
 import gymnasium
 import numpy as np
+
+from rlx.global_random import set_globals
 
 GYMNASIUM_API = (
     "Follow Gymnasium: reset(seed, options) returns (observation, info), and step() returns "
     "(observation, reward, terminated, truncated, info)."
 )
 
-_GLOBAL: Any = np.random  # its stubs lack the two functions that swap its generator
 Place = tuple[int, int]  # of an env: the index of its seed, and its own among that seed's
 
 
@@ -100,19 +99,13 @@ class SeedingPlayer(Player):
     def step(self, action: Any) -> tuple[Any, Any, Any, Any, Any, float | None]:
         # Seeding is three times as fast as saving and restoring the state.
         self._step_key += 1
-        self._lend(self._step_key)
+        set_globals(self._numpy, self._step_key)
         return super().step(action)
 
     def _begin(self, key: int) -> None:
         self._step_key = key
-        self._lend(key)
+        set_globals(self._numpy, key)
         np.random.seed(key % 2**32)
-
-    def _lend(self, key: int) -> None:
-        random.seed(key)
-        _GLOBAL.set_bit_generator(self._numpy)
-        if torch := sys.modules.get("torch"):
-            torch.default_generator.manual_seed(key % 2**63)
 
 
 class Players(Protocol):
@@ -174,21 +167,6 @@ def layers(env: gymnasium.Env) -> Iterator[gymnasium.Env]:
     yield env
     while isinstance(env, gymnasium.Wrapper):
         yield (env := env.env)
-
-
-@contextmanager
-def keeping_global_randomness() -> Iterator[None]:
-    """Give the caller back the global generators as they were."""
-    state, generator = random.getstate(), _GLOBAL.get_bit_generator()
-    torch = sys.modules.get("torch")
-    torchs = torch.get_rng_state() if torch else None
-    try:
-        yield
-    finally:
-        random.setstate(state)
-        _GLOBAL.set_bit_generator(generator)
-        if torch:
-            torch.set_rng_state(torchs)
 
 
 def _is_info(info: Any) -> bool:

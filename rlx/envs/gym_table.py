@@ -63,17 +63,16 @@ def read_layout(env: gymnasium.Env) -> Layout | None:
     return None
 
 
-def is_unaltered(env: gymnasium.Env) -> bool:
-    """Whether no wrapper can change what the bare env gives."""
-    return all(type(wrapper) in _HARMLESS_WRAPPERS for wrapper in list(layers(env))[:-1])
+def altering_wrapper(env: gymnasium.Env) -> str | None:
+    """The name of the outermost wrapper that could change what the bare env gives."""
+    kinds = map(type, list(layers(env))[:-1])
+    return next((kind.__name__ for kind in kinds if kind not in _HARMLESS_WRAPPERS), None)
 
 
 def _check_nothing_bypasses_p(env: gymnasium.Env) -> None:
-    while isinstance(env, gymnasium.Wrapper):
-        if type(env) not in _HARMLESS_WRAPPERS:
-            raise ModelError(f"its table P does not include the wrapper {type(env).__name__}")
-        env = env.env
-    if isinstance(env, TaxiEnv) and env.fickle_passenger:
+    if wrapper := altering_wrapper(env):
+        raise ModelError(f"its table P does not include the wrapper {wrapper}")
+    if isinstance(env.unwrapped, TaxiEnv) and env.unwrapped.fickle_passenger:
         raise ModelError("its table P does not include fickle_passenger")
 
 

@@ -19,12 +19,7 @@ class NoEnv(Task):
         if data is None:
             raise UsageError("env=none has nothing to learn from. Add data.path=FILE.")
         self.data, self.spaces, self._remake = data, data.spaces, remake
-        keys = (
-            "trainer.eval_episodes",
-            "trainer.eval_every",
-            "trainer.eval_max_steps",
-            "env.kwargs",
-        )
+        keys = "trainer.eval_episodes", "trainer.eval_every", "trainer.eval_max_steps", "env.kwargs"
         self.ignored = dict.fromkeys(keys, "env=none has no episodes to play")
 
     def make(self, seeds: Sequence[int], purpose: str, num_envs: int, max_steps: int) -> Envs:

@@ -11,7 +11,7 @@ from rlx.values.features.discrete import Lookup, OneHot
 from rlx.values.features.per_action import PerAction
 from rlx.values.features.radial import CoarseCoding, RadialBasis
 from rlx.values.features.series import Fourier, Polynomial
-from rlx.values.features.tiles import _GOLDEN_RATIO, TileCoding
+from rlx.values.features.tiles import GOLDEN_RATIO, TileCoding
 
 
 def linear_values(g: Graph, features: Any, matrix: np.ndarray, rows: Tensor) -> Tensor:
@@ -52,8 +52,8 @@ def _tiles(g: Graph, tiles: TileCoding, rows: Tensor) -> Tensor:
         return g("BitShift", bits, np.uint64(32), direction="RIGHT")
 
     if tiles.hash_into:
-        bits = g("Mul", number, _GOLDEN_RATIO)
-        bits = g("Mul", g("BitwiseXor", bits, high_half(bits)), _GOLDEN_RATIO)
+        bits = g("Mul", number, GOLDEN_RATIO)
+        bits = g("Mul", g("BitwiseXor", bits, high_half(bits)), GOLDEN_RATIO)
         number = high_half(g("Mul", high_half(bits), np.uint64(tiles.hash_into)))
     return g.cast(number, np.int64)
 

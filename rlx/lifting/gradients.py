@@ -10,8 +10,8 @@ from torch import nn
 from torch.overrides import TorchFunctionMode
 
 from rlx.errors import UsageError
+from rlx.global_random import lent_globals
 from rlx.lifting.loss import OwnLoss, TorchBatch
-from rlx.lifting.member import lent_globals
 from rlx.sampling import sample_rows
 from rlx.spaces import Spaces
 

@@ -123,10 +123,8 @@ class OwnLoss(Loss):
             try:
                 mean = torch.as_tensor(value).detach().float().mean().item()
             except (TypeError, ValueError, RuntimeError):
-                what = f"a {type(value).__name__} as {name}"
-                raise self.members[s].fault(
-                    what, "Make each metric a number or a tensor."
-                ) from None
+                remedy = "Make each metric a number or a tensor."
+                raise self.members[s].fault(f"a {type(value).__name__} as {name}", remedy) from None
             self.sums.setdefault(str(name), np.zeros((2, len(self.seeds))))[:, s] += mean, 1
 
 

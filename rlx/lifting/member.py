@@ -2,22 +2,22 @@
 
 import copy
 import inspect
-import random
 import sys
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
 
 import numpy as np
 
 from rlx.errors import UsageError, suggest
+from rlx.global_random import lent_globals
 from rlx.lifting.attributes import Attributes
+from rlx.lifting.objects import is_module
 from rlx.spaces import Spaces
 from rlx.state import Stateful
 from rlx.streams import generator
 
-_GLOBAL: Any = np.random  # its stubs lack the functions that swap its generator
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
 def facts_of(spaces: Spaces, **more: Any) -> dict[str, Any]:
@@ -40,30 +40,6 @@ def _is_function(part: Any) -> bool:
     return inspect.isclass(part.__self__) if inspect.ismethod(part) else inspect.isroutine(part)
 
 
-def signature_of(function: Any) -> inspect.Signature:
-    runs_forward = is_torch_module(function) and not inspect.isclass(function)
-    return inspect.signature(function.forward if runs_forward else function)
-
-
-@contextmanager
-def lent_globals(rng: np.random.Generator) -> Iterator[None]:
-    """Have `numpy.random`, `random` and torch draw from `rng`, and then give them back."""
-    key, torch = rng.bit_generator.random_raw(), sys.modules.get("torch")
-    numpys, pythons = _GLOBAL.get_bit_generator(), random.getstate()
-    _GLOBAL.set_bit_generator(rng.bit_generator)
-    random.seed(key)
-    if torch:
-        torchs = torch.default_generator.get_state()
-        torch.default_generator.manual_seed(key)
-    try:
-        yield
-    finally:
-        _GLOBAL.set_bit_generator(numpys)
-        random.setstate(pythons)
-        if torch:
-            torch.default_generator.set_state(torchs)
-
-
 class Call:
     """A function, with the arguments that are fixed and the names of those that each call gives.
 
@@ -73,17 +49,17 @@ class Call:
     def __init__(
         self,
         group: str,
-        function: Callable[..., Any],
+        function: Any,
         offered: Collection[str],
         facts: Mapping[str, Any],
         settings: Mapping[str, Any],
         rng: np.random.Generator,
     ) -> None:
-        is_module = is_torch_module(function) and not inspect.isclass(function)
-        parameters = signature_of(function)
+        in_torch = is_module(function)
+        parameters = inspect.signature(function.forward if in_torch else function).parameters
         name = getattr(function, "__qualname__", type(function).__name__)
-        named = {n: p for n, p in parameters.parameters.items() if p.kind not in _VARIADIC}
-        takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.parameters.values())
+        named = {n: p for n, p in parameters.items() if p.kind not in _VARIADIC}
+        takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
         for key in settings:
             if key not in named and not takes_any:
                 hint = suggest(key, named) or " Remove it."
@@ -91,7 +67,7 @@ class Call:
         self.function, self.rng = function, rng
         self.fixed = {key: value for key, value in facts.items() if key in named} | dict(settings)
         self.wanted = [key for key in named if key in offered and key not in settings]
-        self.tensors = {k for k in self.wanted if is_module or "Tensor" in str(named[k].annotation)}
+        self.tensors = {k for k in self.wanted if in_torch or "Tensor" in str(named[k].annotation)}
         for key, parameter in named.items():
             if parameter.default is parameter.empty and key not in (*self.fixed, *self.wanted):
                 raise UsageError(
@@ -109,9 +85,6 @@ class Call:
             arguments[key] = value
         with lent_globals(self.rng):
             return self.function(**arguments)
-
-
-_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 
 
 class Member(Stateful):

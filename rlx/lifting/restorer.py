@@ -147,11 +147,7 @@ def _restore_generator(saved: tuple[str, Any], current: Any) -> Any:
 
 
 def _restore_array(saved: np.ndarray, built: Any) -> np.ndarray:
-    fits = isinstance(built, np.ndarray) and (built.shape, built.dtype) == (
-        saved.shape,
-        saved.dtype,
-    )
-    if not fits:
+    if not (isinstance(built, np.ndarray) and _same_layout(built, saved)):
         return saved.copy()
     if built.flags.writeable:
         built[...] = saved
@@ -160,11 +156,15 @@ def _restore_array(saved: np.ndarray, built: Any) -> np.ndarray:
 
 def _restore_tensor(saved: dict[str, Any], built: Any, like: Any) -> Any:
     tensor = saved["tensor"]
-    if is_tensor(built) and (built.shape, built.dtype) == (tensor.shape, tensor.dtype):
+    if is_tensor(built) and _same_layout(built, tensor):
         built.detach().copy_(tensor)
         return built
     device = like.device if is_tensor(like) else tensor.device
     return tensor.to(device, copy=True).requires_grad_(saved["learns"])
+
+
+def _same_layout(one: Any, other: Any) -> bool:
+    return (one.shape, one.dtype) == (other.shape, other.dtype)
 
 
 def _built(current: Any, what: str) -> Any:

@@ -62,10 +62,8 @@ class OwnTarget(TargetRule):
             answer = self.members[s].numbers(answer, weights.shape[1:], weights.shape[1:2])
             if answer.ndim == 1:
                 self._check_values(answer, shown[s])
-                answer, gives_values = (
-                    self._weights_for(answer, following.q[s], following.mask[s]),
-                    True,
-                )
+                answer = self._weights_for(answer, following.q[s], following.mask[s])
+                gives_values = True
             weights[s] = answer
         # Either network may be the one that has diverged.
         values = following.q + following.q_online if "q_online" in self.needs else following.q

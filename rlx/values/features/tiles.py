@@ -22,7 +22,7 @@ from rlx.values.features.base import (
 
 # Keeps a value at the upper bound inside the last tile.
 _JUST_UNDER_ONE = 1.0 - 1e-9
-_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 # A step visits a tile of every tiling, and float32 observations cannot tell finer tiles apart.
 Tilings = Annotated[int, Meta(ge=1, le=MAX_DENSE_FEATURES)]
@@ -99,7 +99,7 @@ def _active_tiles(
                     tiles[s, b, t] = tiles[s, b, t] * factor + int(place + offsets[t, d])
             for t in range(len(offsets) if hash_into else 0):
                 # Multiplicative hashing: the product's high bits depend on all of the number's.
-                bits = np.uint64(tiles[s, b, t]) * _GOLDEN_RATIO
-                bits = (bits ^ (bits >> np.uint64(32))) * _GOLDEN_RATIO
+                bits = np.uint64(tiles[s, b, t]) * GOLDEN_RATIO
+                bits = (bits ^ (bits >> np.uint64(32))) * GOLDEN_RATIO
                 tiles[s, b, t] = (bits >> np.uint64(32)) * np.uint64(hash_into) >> np.uint64(32)
     return tiles
