@@ -1,6 +1,6 @@
 # Offset grids with one active tile each, hashed when they outgrow memory.
 _target_: rlx.values.features.tiles.TileCoding
-tilings: ${oc.select:tuned.tilings,8}
+tilings: 8
 tiles: ${oc.select:tuned.tiles,8}
 memory: 65536
 low: ${oc.select:tuned.low,null}

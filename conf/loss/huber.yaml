@@ -1,3 +1,3 @@
 # Squared for errors up to delta, linear beyond.
 _target_: rlx.rules.losses.Huber
-delta: ${oc.select:tuned.huber.delta,1.0}
+delta: 1.0

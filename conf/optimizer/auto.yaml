@@ -5,5 +5,5 @@ default_lr:
   table: ${oc.select:tuned.table.lr,0.1}
   linear: ${oc.select:tuned.linear.lr,0.1}
   mlp: ${oc.select:tuned.mlp.lr,1e-3}
-visit_power: ${oc.select:tuned.visit_power,0.0}
+visit_power: 0.0
 max_grad_norm: null

@@ -5,4 +5,4 @@ lr:
   end: ${oc.select:tuned.adam.lr.end,1e-3}
   steps: ${oc.select:tuned.adam.lr.steps,0}
   shape: linear
-max_grad_norm: ${oc.select:tuned.max_grad_norm,null}
+max_grad_norm: null

@@ -6,5 +6,5 @@ noisy: false
 noise: 0.5
 scaling: ${oc.select:tuned.mlp.scaling,running}
 backend: auto
-initial: ${oc.select:tuned.initial,0.0}
+initial: 0.0
 actions: ${oc.select:tuned.actions,outputs}

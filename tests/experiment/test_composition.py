@@ -1,7 +1,10 @@
+import re
+
 import hydra
 import pytest
+import yaml
 
-from rlx.experiment.catalog import catalog
+from rlx.experiment.catalog import builtin_config_dir, catalog
 from rlx.experiment.checks import check_jobs
 from rlx.experiment.jobs import compose_jobs
 from rlx.overrides import flatten
@@ -65,3 +68,38 @@ def test_every_option_has_a_description():
     assert [
         (g, o) for g, options in catalog().items() for o, text in options.items() if not text
     ] == []
+
+
+def test_every_tuned_value_is_both_set_and_read():
+    """A misspelt one would silently leave the default in force."""
+    given, read, pull = set(), set(), r"[{:]tuned\.([\w.]+)(\$?)"
+    for path in builtin_config_dir().rglob("*.yaml"):
+        text = path.read_text(encoding="utf-8")
+        content = yaml.safe_load(text)
+        is_tuned = path.is_relative_to(builtin_config_dir() / "tuned")
+        given |= set(flatten(content if is_tuned else content.get("tuned", {})))
+        # A name that goes on with an interpolation stands for all that begin so.
+        read |= {name + "." * (not more) for name, more in re.findall(pull, text)}
+    used = {(key, name) for key in given for name in read if f"{key}.".startswith(name)}
+    assert given == {key for key, _ in used} and read == {name for _, name in used}
+
+
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        "seed=3 seeds=2 workers=2 threads=2 device=cpu precision=float32 trainer.episodes=7",
+        "trainer.steps=7 trainer.eval_every=7 trainer.eval_episodes=7 trainer.checkpoint_every=7",
+        "env=gym env.id=FrozenLake-v1 env.kwargs.is_slippery=false env.max_steps=7 env.num_envs=7",
+        "agent.gamma=0.5 agent.n_step=7 agent.batch_size=7 agent.learning_starts=7",
+        "agent.train_every=7 agent.updates=7 agent.target_every=7 replay.capacity=70",
+        "value.hidden=[7] value.dueling=true value.noisy=true head=quantile",
+        "replay=prioritized replay.beta=0.5 optimizer.lr=0.5 exploration.epsilon=0.5",
+        "agent=sarsa_lambda env=mountain_car value=linear features=tile traces.lam=0.5",
+        "agent=value_iteration env=taxi value=table trainer.iterations=7",
+    ],
+)
+def test_the_keys_that_scripts_rely_on_keep_their_names(overrides):
+    [checked] = check_jobs(compose_jobs(overrides.split()))
+    found = flatten(checked.job.config) | checked.job.choices
+    wanted = dict(override.split("=") for override in overrides.split())
+    assert {key: found[key] for key in wanted} == {k: yaml.safe_load(v) for k, v in wanted.items()}
