@@ -35,6 +35,10 @@ init_from: null
 device: auto
 precision: ${oc.select:tuned.precision,float32}
 
+# Here, so that a sampler from a user's own file has as much memory as those it is compared with.
+replay:
+  capacity: ${oc.select:tuned.capacity,100000}
+
 trainer:
   steps: ${oc.select:tuned.steps,null}
   episodes: ${oc.select:tuned.episodes,null}

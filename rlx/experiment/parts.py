@@ -68,12 +68,16 @@ class Parts:
             if value == "???":
                 raise UsageError(f"{key} needs a value. Add {key}=... to the command.")
         target, settings = _target(group, settings)
+        parameters = inspect.signature(target).parameters
+        if group == "replay" and not _takes(parameters, "capacity"):
+            settings.pop("capacity", None)
+            self.ignored["replay.capacity"] = "this replay has no capacity to set"
         arguments = checked_arguments(target, settings, group)
         if group == "agent":
-            self._prepare_value(inspect.signature(target).parameters)
+            self._prepare_value(parameters)
         if group == "value" and self._in_torch and "backend" in arguments:
             arguments["backend"] = _torch_backend(arguments["backend"])
-        for name, parameter in inspect.signature(target).parameters.items():
+        for name, parameter in parameters.items():
             if name in given:
                 arguments[name] = given[name]
             elif name not in arguments and parameter.kind not in _VARIADIC:
@@ -144,12 +148,11 @@ def checked_arguments(
 ) -> dict[str, Any]:
     """The settings as arguments for `target`. Those of rlx's own targets are range-checked."""
     parameters = inspect.signature(target).parameters
-    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
     is_ours = target.__module__.startswith("rlx.")
     arguments = {}
     for name, value in settings.items():
         key = f"{group}.{name}" if group else name
-        if name not in parameters and not takes_any:
+        if not _takes(parameters, name):
             hint = suggest(name, parameters) or " Remove it."
             raise UsageError(f"{key} is not an argument of {target.__name__}.{hint}")
         if name == "wrappers":
@@ -183,6 +186,10 @@ def _target(group: str, node: Mapping[str, Any]) -> tuple[Callable[..., Any], di
     if lift := lift_for(group, target):
         return lift, {"part": target, **settings}
     return target, settings
+
+
+def _takes(parameters: Mapping[str, inspect.Parameter], name: str) -> bool:
+    return name in parameters or any(p.kind is p.VAR_KEYWORD for p in parameters.values())
 
 
 def _torch_backend(chosen: str) -> str:

@@ -4,9 +4,11 @@ import hydra
 import pytest
 import yaml
 
+from rlx.errors import UsageError
 from rlx.experiment.catalog import builtin_config_dir, catalog
 from rlx.experiment.checks import check_jobs
 from rlx.experiment.jobs import compose_jobs
+from rlx.experiment.parts import Parts
 from rlx.overrides import flatten
 from tests.support import build
 
@@ -50,6 +52,17 @@ def test_a_users_folder_adds_options_and_modules(tmp_path):
     assert catalog(tmp_path)["target"]["mine"] == "My rule."
     [checked] = check_jobs(compose_jobs(["target=mine"], tmp_path))
     assert checked.sources.keys() == {"rlx", "my_rule_module"}
+
+
+def test_a_users_sampler_has_the_capacity_of_the_built_in_ones(tmp_path):
+    (tmp_path / "replay").mkdir()
+    (tmp_path / "replay/mine.yaml").write_text("_target_: tests.own_parts.newest_only\n")
+    tuned = settings("env=mountain_car")["replay.capacity"]
+    for overrides, capacity in (([], tuned), (["replay.capacity=70"], 70)):
+        [job] = compose_jobs(["env=mountain_car", "replay=mine", *overrides], tmp_path)
+        assert Parts(job.config, [0]).get("replay").storage.capacity == capacity != 100_000
+    with pytest.raises(UsageError, match="no capacity to set"):
+        settings("replay=none", "replay.capacity=70")
 
 
 def test_an_override_needs_to_matter_to_only_one_job_of_a_grid():
