@@ -4,7 +4,7 @@ import argparse
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.harness import print_table
+from benchmarks.harness import COLUMNS, rows
 
 suites = sorted(path.stem for path in Path(__file__).parent.glob("suites/[a-z]*.py"))
 parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
@@ -14,6 +14,10 @@ options = parser.parse_args()
 if unknown := set(options.suites) - set(suites):
     parser.error(f"no suite is named {unknown.pop()}; choose from {', '.join(suites)}")
 
+print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")
 for name in options.suites or suites:
-    print(f"\n{name}\n")
-    print_table(import_module(f"benchmarks.suites.{name}").comparisons(), options.repeats)
+    label = f"`{name}`"
+    for comparison in import_module(f"benchmarks.suites.{name}").comparisons():
+        for cells in rows(comparison, options.repeats):
+            print(f"| {' | '.join((label, *cells))} |", flush=True)
+            label = ""

@@ -7,13 +7,14 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).parent
 _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
+PLAIN = "plain"  # a script of our own, which needs only the libraries that rlx has
 
 # One run of one side, which returns its seconds per unit of work.
 Measure = Callable[[], float]
@@ -26,20 +27,24 @@ class Comparison:
     unit: str  # one unit of work, such as "update"
     peer: Measure
     variants: dict[str, tuple[Measure, float | None]]
+    peer_name: str = "rlx"
 
 
-def print_table(comparisons: Iterable[Comparison], repeats: int) -> None:
-    print("| case | per | peer | rlx | ratio | target |\n|---|---|---|---|---|---|")
-    for comparison in comparisons:
-        sides = [comparison.peer, *(measure for measure, _ in comparison.variants.values())]
-        for measure in sides[1:]:
-            measure()  # fills the kernel cache
-        rounds = [[measure() for measure in sides] for _ in range(repeats)]
-        peer, *ours = (statistics.median(times) for times in zip(*rounds, strict=True))
-        for (case, (_, target)), own in zip(comparison.variants.items(), ours, strict=True):
-            goal = f"{target:g}x{'' if peer / own >= target else ' (missed)'}" if target else ""
-            cells = (case, comparison.unit, _duration(peer), _duration(own), f"{peer / own:.1f}x")
-            print(f"| {' | '.join((*cells, goal))} |", flush=True)
+COLUMNS = ("suite", "case", "per", "peer", "its time", "rlx", "ratio", "target")
+
+
+def rows(comparison: Comparison, repeats: int) -> Iterator[tuple[str, ...]]:
+    """A row of the table for each variant, less the suite's name."""
+    sides = [comparison.peer, *(measure for measure, _ in comparison.variants.values())]
+    for measure in sides[1:] if repeats < 3 else ():
+        measure()  # fills the kernel cache; of three rounds, the median drops a cold one
+    rounds = [[measure() for measure in sides] for _ in range(repeats)]
+    peer, *ours = (statistics.median(times) for times in zip(*rounds, strict=True))
+    shared = comparison.unit, comparison.peer_name, _duration(peer)
+    for (case, (_, target)), own in zip(comparison.variants.items(), ours, strict=True):
+        goal = f"{target:g}x{'' if peer / own >= target else ' **missed**'}" if target else ""
+        yield case, *shared, _duration(own), f"{_figure(peer / own)}x", goal
+        shared = "", "", ""
 
 
 def run_rlx(overrides: Sequence[str], cores: int = 1) -> dict[str, Any]:
@@ -81,6 +86,8 @@ def timed(command: Sequence[str | Path], folder: str, cores: int) -> tuple[str, 
 
 def _peer_python(peer: str) -> Path:
     """Peers live in venvs of their own, made on first use from `peers/<peer>.txt`."""
+    if peer == PLAIN:
+        return Path(sys.executable)
     home = HERE / ".peers" / peer
     python = home / "bin" / "python"
     if not (home / "installed").exists():
@@ -93,5 +100,8 @@ def _peer_python(peer: str) -> Path:
 
 def _duration(seconds: float) -> str:
     scale, unit = (1, "s") if seconds >= 0.1 else (1e6, "µs")
-    value = seconds * scale
-    return f"{value:,.0f} {unit}" if value >= 100 else f"{value:.3g} {unit}"
+    return f"{_figure(seconds * scale)} {unit}"
+
+
+def _figure(value: float) -> str:
+    return f"{value:,.0f}" if value >= 99.95 else f"{value:#.3g}"

@@ -49,22 +49,27 @@ class MountainCar(Environment):
         return np.array([self.x, self.v]), -1.0, self.x >= 0.5, {}
 
 
+def learn(settings):
+    policy = EpsGreedy(Parameter(settings["epsilon"]))
+    if settings["env"] == "cliff_walking":
+        env = cliff_walking()
+        agent = QLearning(env.info, policy, Parameter(settings["lr"]))
+    else:
+        env, tilings = MountainCar(), settings["tilings"]
+        space = env.info.observation_space
+        tiles = Tiles.generate(tilings, [settings["tiles"]] * 2, space.low, space.high)
+        features = Features(tilings=tiles)
+        shape = {"input_shape": (features.size,), "output_shape": (3,), "n_actions": 3}
+        lr = Parameter(settings["lr"] / tilings)
+        agent = SARSALambdaContinuous(
+            env.info, policy, LinearApproximator, lr, settings["lam"], features, shape
+        )
+    core = Core(agent, env, callbacks_fit=[CollectDataset()])
+    started = time.perf_counter()
+    core.learn(n_steps=settings["steps"], n_steps_per_fit=1, quiet=True)
+    return time.perf_counter() - started
+
+
 settings = json.loads(sys.argv[1])
 np.random.seed(0)
-policy = EpsGreedy(Parameter(settings["epsilon"]))
-if settings["env"] == "cliff_walking":
-    env = cliff_walking()
-    agent = QLearning(env.info, policy, Parameter(settings["lr"]))
-else:
-    env = MountainCar()
-    space = env.info.observation_space
-    features = Features(tilings=Tiles.generate(8, [8, 8], space.low, space.high))
-    shape = {"input_shape": (features.size,), "output_shape": (3,), "n_actions": 3}
-    lr = Parameter(settings["lr"] / 8)
-    agent = SARSALambdaContinuous(
-        env.info, policy, LinearApproximator, lr, settings["lam"], features, shape
-    )
-core = Core(agent, env, callbacks_fit=[CollectDataset()])
-started = time.perf_counter()
-core.learn(n_steps=settings["steps"], n_steps_per_fit=1, quiet=True)
-print(json.dumps({"train_seconds": time.perf_counter() - started, "steps": settings["steps"]}))
+print(json.dumps({"train_seconds": sum(learn(settings) for _ in range(settings["seeds"]))}))

@@ -1,71 +1,42 @@
-"""DQN on CartPole beside Stable-Baselines3: equal settings, an update every step, logging on."""
+"""DQN on CartPole beside the peers that step a Gymnasium env from Python."""
 
 from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.harness import Comparison, run_peer, run_rlx
+from benchmarks.dqn_work import GYM, Work
+from benchmarks.harness import Comparison
 
-STEPS, WARM_UP = 10_000, 128
-# Hidden layers, batch size, and the ratio to reach. Through `env=gym` it is 70% of that.
-SIZES = [([64, 64], 32, 25), ([120, 84], 128, 10), ([256, 256], 64, 5)]
+# With the ratio to reach beside Stable-Baselines3. Through `env=gym` it is 70% of that.
+SIZES = {Work(): 25, Work((120, 84), 128): 10, Work((256, 256), 64): 5}
+WIDE = Work((1024, 1024), 256, steps=328)
+MANY_ACTIONS = Work(clips=False, env="many_actions:ManyActions-v0")
+PEER_STEPS = 3_000
 
 
 def comparisons() -> Iterator[Comparison]:
-    for hidden, batch, target in SIZES:
-        case, ours = f"{hidden[0]}x{hidden[1]}, batch {batch}", partial(_rlx, hidden, batch)
-        yield Comparison(
-            "update",
-            partial(_sb3, hidden, batch),
-            {
-                case: (ours, target),
-                f"{case}, `env=gym`": (
-                    partial(ours, "env=gym", "env.id=CartPole-v1"),
-                    0.7 * target,
-                ),
-            },
-        )
+    for work, target in SIZES.items():
+        yield _beside("Stable-Baselines3", work, target, 0.7 * target)
+    peer = partial(WIDE.on_peer, "Stable-Baselines3")
+    yield Comparison("update", peer, {str(WIDE): (WIDE.on_rlx, 1)}, "Stable-Baselines3")
+    yield _beside("SBX", Work(clips=False), 2, 2)
+    yield _beside("SBX", Work((256, 256), 64, clips=False), 2, 2)
+    ours = partial(MANY_ACTIONS.on_rlx, "env=gym", f"env.id={MANY_ACTIONS.env}")
+    peer = partial(MANY_ACTIONS.shortened(PEER_STEPS).on_peer, "SBX")
+    yield Comparison("update", peer, {f"{MANY_ACTIONS}, 500 actions, `env=gym`": (ours, 2)}, "SBX")
 
-
-def _sb3(hidden: list[int], batch: int) -> float:
-    settings = {
-        "steps": STEPS,
-        "policy_kwargs": {"net_arch": hidden},
-        "batch_size": batch,
-        "learning_rate": 1e-3,
-        "max_grad_norm": 10,
-        "gamma": 0.99,
-        "buffer_size": 100_000,
-        "learning_starts": WARM_UP,
-        "train_freq": 1,
-        "target_update_interval": 500,
-        "exploration_initial_eps": 0.1,
-        "exploration_final_eps": 0.1,
-        "seed": 0,
+    work = Work(clips=False)
+    in_torch = partial(work.shortened(PEER_STEPS).on_rlx, *GYM, "value.backend=torch")
+    variants = {
+        f"{work}, `env=gym`": (partial(work.on_rlx, *GYM), 2),
+        "the same on the torch path": (in_torch, 1),
     }
-    result = run_peer("sb3", "sb3_dqn", settings)
-    return result["train_seconds"] / result["updates"]
+    peer = partial(work.shortened(PEER_STEPS).on_peer, "plain torch")
+    yield Comparison("update", peer, variants, "plain torch")
 
 
-def _rlx(hidden: list[int], batch: int, *more: str) -> float:
-    result = run_rlx(
-        [
-            f"trainer.steps={STEPS}",
-            f"value.hidden={hidden}",
-            f"agent.batch_size={batch}",
-            "optimizer.lr=1e-3",
-            "optimizer.max_grad_norm=10",
-            "agent.gamma=0.99",
-            "replay.capacity=100000",
-            f"agent.learning_starts={WARM_UP + 1}",
-            "agent.train_every=1",
-            "agent.target_every=500",
-            "exploration.epsilon=0.1",
-            "agent.n_step=1",
-            "loss=huber",
-            "value.scaling=none",
-            "trainer.log_every=1000",  # its default period in a run of the default length
-            "trainer.eval_episodes=0",
-            *more,
-        ]
-    )
-    return result["train_seconds"] / result["updates"]
+def _beside(peer: str, work: Work, target: float, gym_target: float) -> Comparison:
+    variants = {
+        str(work): (work.on_rlx, target),
+        "the same through `env=gym`": (partial(work.on_rlx, *GYM), gym_target),
+    }
+    return Comparison("update", partial(work.shortened(PEER_STEPS).on_peer, peer), variants, peer)

@@ -1,52 +1,68 @@
-"""Q-learning and SARSA(lambda) beside MushroomRL: equal settings, one core, logging on."""
+"""Q-learning and SARSA(lambda) beside MushroomRL and a plain script, which take seeds in turn."""
 
 from collections.abc import Iterator
 from functools import partial
 
-from benchmarks.harness import Comparison, run_peer, run_rlx
+from benchmarks.harness import PLAIN, Comparison, run_peer, run_rlx
 
-CLIFF = {"env": "cliff_walking", "epsilon": 0.1, "lr": 0.5, "steps": 100_000}
-CAR = {"env": "mountain_car", "epsilon": 0.0, "lr": 0.1, "lam": 0.9, "steps": 20_000}
-# MushroomRL's traces accumulate.
-SARSA_LAMBDA = ["agent=sarsa_lambda", "features=tile", "features.tilings=8", "features.tiles=8"]
-SARSA_LAMBDA += ["traces=accumulating", f"traces.lam={CAR['lam']}"]
+CLIFF = {"env": "cliff_walking", "epsilon": 0.1, "lr": 0.5, "steps": 100_000, "seeds": 1}
+CAR = {"env": "mountain_car", "epsilon": 0.0, "lr": 0.1, "lam": 0.9, "steps": 20_000, "seeds": 1}
+CAR |= {"tilings": 8, "tiles": 8}
+FINE_CAR = CAR | {"tilings": 32, "tiles": 32, "steps": 4_000}
+MUSHROOM, SCRIPT = ("mushroom", "mushroom_online"), (PLAIN, "plain_q_learning")
 
 
 def comparisons() -> Iterator[Comparison]:
-    for case, settings, agent, targets in (
-        ("Q-learning, cliff walking", CLIFF, ["agent=q_learning"], (3, 150)),
-        ("SARSA(lambda), mountain car", CAR, SARSA_LAMBDA, (15, 200)),
+    for case, settings, targets in (
+        ("Q-learning, cliff walking", CLIFF, {1: 3, 10: 2, 100: 150}),
+        ("SARSA(λ), mountain car, 8 tilings of 8x8", CAR, {1: 15, 10: 2, 100: 200}),
+        ("SARSA(λ), 32 tilings of 32x32", FINE_CAR, {1: 2, 100: 2}),
     ):
-        ours = partial(_rlx, settings, agent)
-        yield Comparison(
-            "step",
-            partial(_mushroom, settings),
-            {
-                f"{case}, 1 seed": (partial(ours, 1, 100_000), targets[0]),
-                f"{case}, 100 seeds": (partial(ours, 100, settings["steps"]), targets[1]),
-            },
-        )
+        variants = {
+            case if seeds == 1 else f"the same, {seeds} seeds": (
+                partial(_rlx, settings | ({"seeds": seeds} if seeds > 1 else {"steps": 100_000})),
+                target,
+            )
+            for seeds, target in targets.items()
+        }
+        yield Comparison("step", partial(_peer, MUSHROOM, settings), variants, "MushroomRL")
+
+    gym = CLIFF | {"env": "gym env.id=CliffWalking-v1"}
+    variants = {
+        "Q-learning, cliff walking": (partial(_rlx, CLIFF), 1),
+        "the same through `env=gym`": (partial(_rlx, gym), 1),
+        "the same through `env=gym`, 10 seeds": (
+            partial(_rlx, gym | {"seeds": 10, "steps": 20_000}),
+            1,
+        ),
+    }
+    yield Comparison("step", partial(_peer, SCRIPT, CLIFF), variants, "plain NumPy")
 
 
-def _mushroom(settings: dict) -> float:
-    result = run_peer("mushroom", "mushroom_online", settings)
-    return result["train_seconds"] / result["steps"]
+def overrides(settings: dict) -> list[str]:
+    agent = ["agent=q_learning"]
+    if "lam" in settings:  # MushroomRL's traces accumulate
+        agent = ["agent=sarsa_lambda", "traces=accumulating", f"traces.lam={settings['lam']}"]
+        agent += ["features=tile", *(f"features.{k}={settings[k]}" for k in ("tilings", "tiles"))]
+    return [
+        *agent,
+        *f"env={settings['env']}".split(),
+        f"exploration.epsilon={settings['epsilon']}",
+        f"optimizer.lr={settings['lr']}",
+        f"seeds={settings['seeds']}",
+        f"trainer.steps={settings['steps']}",
+        "agent.gamma=1",
+        "env.max_steps=0",
+        "value.initial=0",
+        "trainer.log_every=2000",  # its default period in a run of the default length
+        "trainer.eval_episodes=0",
+    ]
 
 
-def _rlx(settings: dict, agent: list[str], seeds: int, steps: int) -> float:
-    result = run_rlx(
-        [
-            *agent,
-            f"env={settings['env']}",
-            f"exploration.epsilon={settings['epsilon']}",
-            f"optimizer.lr={settings['lr']}",
-            f"seeds={seeds}",
-            f"trainer.steps={steps}",
-            "agent.gamma=1",
-            "env.max_steps=0",
-            "value.initial=0",
-            "trainer.log_every=2000",  # its default period in a run of the default length
-            "trainer.eval_episodes=0",
-        ]
-    )
+def _peer(script: tuple[str, str], settings: dict) -> float:
+    return run_peer(*script, settings)["train_seconds"] / settings["steps"]
+
+
+def _rlx(settings: dict) -> float:
+    result = run_rlx(overrides(settings))
     return result["train_seconds"] / result["steps"]

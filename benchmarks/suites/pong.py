@@ -20,7 +20,7 @@ def comparison(device: str, steps: int, num_envs: int, targets: dict[str, float]
         )
         for precision, target in targets.items()
     }
-    return Comparison("step", partial(_sb3, device, steps, num_envs), variants)
+    return Comparison("step", partial(_sb3, device, steps, num_envs), variants, "Stable-Baselines3")
 
 
 def _seconds_per_step(result: dict) -> float:

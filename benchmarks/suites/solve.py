@@ -6,7 +6,6 @@ from benchmarks.harness import Comparison, run_peer, run_rlx
 
 SOLVED = 475
 ZOO = {
-    "steps": 50_000,
     "policy_kwargs": {"net_arch": [256, 256]},
     "learning_rate": 2.3e-3,
     "batch_size": 64,
@@ -22,11 +21,14 @@ ZOO = {
 
 
 def comparisons() -> Iterator[Comparison]:
-    yield Comparison("process", _sb3, {"bare `rlx` solves CartPole": (_rlx, 10)})
+    yield Comparison(
+        "process", _sb3, {"bare `rlx` solves CartPole": (_rlx, 10)}, "Stable-Baselines3"
+    )
 
 
 def _sb3() -> float:
-    return run_peer("sb3", "sb3_dqn", ZOO)["process_seconds"]
+    settings = {"env": "CartPole-v1", "steps": 50_000, "options": ZOO}
+    return run_peer("sb3", "sb3_dqn", settings)["process_seconds"]
 
 
 def _rlx() -> float:
