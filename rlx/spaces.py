@@ -81,6 +81,11 @@ class Spaces(msgspec.Struct, frozen=True, dict=True):
         return len(self.low)
 
     @cached_property
+    def column_fields(self) -> list[Field]:
+        """The field that each column belongs to."""
+        return [field for field in self.fields for _ in field.low]
+
+    @cached_property
     def low(self) -> np.ndarray:
         """Each column's lower bound, in the env's own terms."""
         return np.array([-math.inf if x is None else x for f in self.fields for x in f.low])
@@ -92,7 +97,7 @@ class Spaces(msgspec.Struct, frozen=True, dict=True):
     @cached_property
     def categories(self) -> np.ndarray:
         """How many values each column takes; zero for a continuous one."""
-        discrete = [field.discrete for field in self.fields for _ in field.low]
+        discrete = [field.discrete for field in self.column_fields]
         return np.where(discrete, self.high - self.low + 1, 0).astype(np.int64)
 
     @cached_property
@@ -109,6 +114,19 @@ class Spaces(msgspec.Struct, frozen=True, dict=True):
         """The flat observations [n_states, D], with the last column changing fastest."""
         columns = np.indices(self.categories.tolist(), np.float32)
         return columns.reshape(self.n_columns, -1).T.copy()
+
+    def sample(self, random: np.random.Generator, count: int) -> np.ndarray:
+        """Made-up observations [count, D]: uniform between bounds, normal where one is missing."""
+        shape, low, high = (count, self.n_columns), self.low, self.high
+        bounded = np.isfinite(low) & np.isfinite(high)
+        share = random.random(shape)
+        uniform = np.where(bounded, low, 0.0) * (1 - share) + np.where(bounded, high, 0.0) * share
+        normal = random.normal(size=shape)
+        free = np.where(np.isfinite(low), low + abs(normal), normal)
+        free = np.where(np.isfinite(high), high - abs(normal), free)
+        rows = np.where(bounded, uniform, free)
+        rows = np.where([field.pixels for field in self.column_fields], rows.round(), rows)
+        return np.where(self.categories > 0, share * self.categories // 1, rows).astype(np.float32)
 
     def is_like(self, other: "Spaces") -> bool:
         """Whether a value function for one can be asked about the other."""

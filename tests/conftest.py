@@ -12,6 +12,11 @@ os.environ |= {"WANDB_MODE": "offline", "WANDB_ERROR_REPORTING": "false"}
 
 
 @pytest.fixture
+def scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
 def train(tmp_path):
     """`rlx.run` into a temporary directory, without W&B unless the overrides ask for it."""
     numbers = itertools.count()

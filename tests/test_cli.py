@@ -12,6 +12,7 @@ from rlx.cli import COMMANDS, main
 from rlx.tracking.summary import Summary
 from tests.probes import probe
 
+pytestmark = pytest.mark.usefixtures("scratch_folder")
 BAD_INPUT = {
     "agent.gama=0.9": "agent.gama is not a setting.*Did you mean agent.gamma",
     "agent.lr=0.1": "Did you mean optimizer.lr",
@@ -66,11 +67,6 @@ BAD_INPUT = {
     "list agnt": "Did you mean agent",
     "eval nowhere": "nowhere has no summary.json",
 }
-
-
-@pytest.fixture(autouse=True)
-def in_an_empty_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 @pytest.mark.parametrize("arguments", BAD_INPUT)

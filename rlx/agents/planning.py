@@ -26,7 +26,7 @@ class Planner(Agent):
 
     interacts, iterates = False, True
     stateful: tuple[str, ...] = ("value", "updates", "residual", "start_value", "converged")
-    stateful += ("endless_from",)
+    stateful += ("endless_from", "solvers")
     value: Table
 
     def __init__(
@@ -47,15 +47,6 @@ class Planner(Agent):
     def unconverged(self) -> np.ndarray:
         gave_up = (self.converged == 0).tolist()
         return np.array([self._reason(s) if stuck else "" for s, stuck in enumerate(gave_up)])
-
-    def state_dict(self) -> dict[str, Any]:
-        solvers = {str(s): solver.state_dict() for s, solver in self.solvers.items()}
-        return super().state_dict() | {"solvers": solvers}
-
-    def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        super().load_state_dict(state)
-        for s, solver in self.solvers.items():
-            solver.load_state_dict(state["solvers"][str(s)])
 
     def _advance(
         self, solver: Solver, rows: np.ndarray, served: slice, iteration: int, active: np.ndarray
@@ -118,7 +109,7 @@ class CountingPlanner(Planner):
     def observe(self, transition: Transition, step: int, active: np.ndarray) -> None:
         t, categories = transition, self.value.categories
         state, following = (state_numbers(obs, categories)[:, :, 0] for obs in (t.obs, t.next_obs))
-        self.counts.add(state, t.action, following, t.reward, t.terminated, t.ended, active)
+        self.counts.add((state, t.action, following, t.reward, t.terminated, t.ended), active)
 
     def iterate(self, iteration: int, active: np.ndarray) -> None:
         if not self.planning:

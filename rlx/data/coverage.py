@@ -35,7 +35,7 @@ class LearnsFromData(Protocol):
 
 def describe(batch: Transitions, spaces: Spaces, gamma: float, data: Log | None) -> Coverage:
     names, unused = data.columns if data else ([f"obs_{d}" for d in range(spaces.n_columns)], ())
-    labelled = [bool(field.labels) for field in spaces.fields for _ in field.low]
+    labelled = [bool(field.labels) for field in spaces.column_fields]
     low, high = (np.array([batch.obs.min(axis=0), batch.obs.max(axis=0)]) + spaces.origin).tolist()
     counts = np.bincount(batch.action, minlength=spaces.n_actions).tolist()
     pairs, dead_ends = _discrete_counts(batch) if spaces.n_states else (None, None)

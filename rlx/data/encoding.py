@@ -89,7 +89,7 @@ def encode(layout: TableLayout, spaces: Spaces, actions: Sequence[Any] | None) -
 
 def _observations(sheet: Sheet, names: Sequence[str], spaces: Spaces) -> np.ndarray:
     obs = np.empty((len(sheet), len(names)), np.float32)
-    labels = [field.labels for field in spaces.fields for _ in field.low]
+    labels = [field.labels for field in spaces.column_fields]
     for d, name in enumerate(names):
         if labels[d]:
             obs[:, d] = _indices(sheet, name, labels[d], "Correct it.")

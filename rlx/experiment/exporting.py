@@ -14,7 +14,6 @@ from rlx.export.model import policy_model
 from rlx.export.runtime import Agreement, Exported, compare
 from rlx.interfaces import QFunction, Task
 from rlx.rules.exploration import epsilon_greedy_actions
-from rlx.sampling import sample_rows
 from rlx.spaces import Spaces
 from rlx.streams import generator, streams
 from rlx.tracking.files import replace_file
@@ -99,7 +98,7 @@ def _observations(
     """Rows and masks that are made up, and as many from play. Also whether the env masks."""
     count = max(2, min(_CHECKED_ROWS, _MOST_CHECKED_NUMBERS // spaces.n_columns))
     random = generator(seed, "export")
-    rows, mask = sample_rows(spaces, random, count), random.random((count, spaces.n_actions)) < 0.7
+    rows, mask = spaces.sample(random, count), random.random((count, spaces.n_actions)) < 0.7
     mask[np.arange(count), random.integers(spaces.n_actions, size=count)] = True
     if task is None:
         return rows, mask, False

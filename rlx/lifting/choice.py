@@ -7,6 +7,7 @@ from typing import Any
 
 from rlx.interfaces import Part
 
+# By name, since the adapter of a loss loads torch.
 _LIFTS = {
     "target": ("rules", "OwnTarget"),
     "exploration": ("rules", "OwnExploration"),

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from rlx.lifting.member import Member, facts_of, is_torch_module
-from rlx.sampling import sample_rows
 from rlx.spaces import Spaces
 from rlx.streams import generator
 from rlx.values.features.base import MAX_DENSE_FEATURES, DenseFeatures, check_size
@@ -25,7 +24,7 @@ class OwnFeatures(DenseFeatures):
         if is_torch_module(member.instance):
             member.instance.eval()  # type: ignore[attr-defined]
         self.call, self.size = member.call("obs"), -1
-        rows = sample_rows(spaces, generator(0, "features"), _SAMPLE_SIZE)[None]
+        rows = spaces.sample(generator(0, "features"), _SAMPLE_SIZE)[None]
         self.sample = self.vectors(rows)[0]
         if not np.array_equal(self.sample, self.vectors(rows)[0]):
             remedy = "Weights need a fixed map: draw from rng in __init__, and keep no statistics."

@@ -12,7 +12,6 @@ from torch.overrides import TorchFunctionMode
 from rlx.errors import UsageError
 from rlx.global_random import lent_globals
 from rlx.lifting.loss import OwnLoss, TorchBatch
-from rlx.sampling import sample_rows
 from rlx.spaces import Spaces
 
 _ROWS, _NUDGE, _TOLERANCE = 16, 1e-7, 1e-3
@@ -41,7 +40,7 @@ class _InFloat64(TorchFunctionMode):
 
 
 def _inputs(network: Any, spaces: Spaces, seed: int, rows: int) -> torch.Tensor:
-    obs = sample_rows(spaces, np.random.default_rng(seed), rows)
+    obs = spaces.sample(np.random.default_rng(seed), rows)
     return network.tensors(obs[None])[0].cpu().double()
 
 

@@ -10,7 +10,7 @@ import torch
 
 from rlx.errors import UsageError
 from rlx.interfaces import Arrays
-from rlx.lifting.member import Call, Member, Members, facts_of, is_torch_module
+from rlx.lifting.member import Call, Member, facts_of, is_torch_module
 from rlx.rules.losses import Loss
 from rlx.spaces import Spaces
 
@@ -54,7 +54,7 @@ class OwnLoss(Loss):
         self.facts = facts_of(spaces, gamma=gamma)
         takes = inspect.signature(part.__call__ if inspect.isclass(part) else part).parameters
         self.needs_network = is_torch_module(part) or any(key in takes for key in _OF_THE_NETWORK)
-        self.members = Members()
+        self.members: list[Member] = []
         self.calls: list[Call] = []
         self.sums: dict[str, np.ndarray] = {}  # for each metric and seed, a total and a count
         if not self.needs_network:

@@ -151,14 +151,3 @@ class Member(Stateful):
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
         self._stream.restore(state["rng"])
         self._attributes.restore(state["part"])
-
-
-class Members(Stateful, list[Member]):
-    """One for each seed."""
-
-    def state_dict(self) -> dict[str, Any]:
-        return {str(s): member.state_dict() for s, member in enumerate(self)}
-
-    def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        for s, member in enumerate(self):
-            member.load_state_dict(state[str(s)])

@@ -11,7 +11,7 @@ import numpy as np
 
 from rlx.errors import UsageError
 from rlx.kernels import kernel
-from rlx.lifting.member import Member, Members, facts_of
+from rlx.lifting.member import Member, facts_of
 from rlx.rules.exploration import Exploration, draw_actions
 from rlx.rules.targets import NextState, TargetRule
 from rlx.spaces import Spaces
@@ -44,7 +44,7 @@ class OwnTarget(TargetRule):
         **settings: Any,
     ) -> None:
         facts = facts_of(spaces, gamma=gamma)
-        self.members = Members(Member("target", part, seed, facts, settings) for seed in seeds)
+        self.members = [Member("target", part, seed, facts, settings) for seed in seeds]
         self.has_head = head is not None
         optional = ("q_online", "action", "behaviour")
         self.calls = [member.call("q", "mask", *optional) for member in self.members]
@@ -100,7 +100,7 @@ class OwnExploration(Exploration):
     ) -> None:
         super().__init__(seeds)
         facts = facts_of(spaces)
-        self.members = Members(Member("exploration", part, seed, facts, settings) for seed in seeds)
+        self.members = [Member("exploration", part, seed, facts, settings) for seed in seeds]
         self.calls = [member.call("q", "mask", "obs", "step") for member in self.members]
 
     def see(self, obs: np.ndarray) -> None:

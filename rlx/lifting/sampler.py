@@ -8,7 +8,7 @@ import numpy as np
 
 from rlx.errors import UsageError
 from rlx.interfaces import Batch
-from rlx.lifting.member import Member, Members, facts_of
+from rlx.lifting.member import Member, facts_of
 from rlx.replay.memory import Replay
 from rlx.replay.rows import ACTION, DISCOUNT, REWARD, Rows
 from rlx.settings import Count
@@ -30,7 +30,7 @@ class OwnReplay(Replay):
     ) -> None:
         super().__init__(seeds, spaces, capacity)
         facts = facts_of(spaces, capacity=capacity)
-        self.members = members = Members(Member("replay", part, s, facts, settings) for s in seeds)
+        self.members = members = [Member("replay", part, s, facts, settings) for s in seeds]
         self.calls = [member.call("batch_size", "size", "newest", "step") for member in members]
         self.adds = [m.method("add", "slots", "action", "reward", "discount") for m in members]
         self.updates = [member.method("update", "slots", "td_error") for member in members]

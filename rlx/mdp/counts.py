@@ -24,21 +24,11 @@ class Counts(Stateful):
         self.fresh = np.ones((n_seeds, num_envs), bool)  # whether an episode is about to begin
         self.rows, self.size = np.empty((_FIRST_CAPACITY, _STARTS + 1)), 0
 
-    def add(
-        self,
-        state: np.ndarray,
-        action: np.ndarray,
-        next_state: np.ndarray,
-        reward: np.ndarray,
-        terminated: np.ndarray,
-        ended: np.ndarray,
-        active: np.ndarray,
-    ) -> None:
-        """Arrays [S, E]."""
-        if self.size + action.size > len(self.rows):
-            self._merge(room=action.size)
-        step = state, action, next_state, reward, terminated, ended
-        self.size = _append(self.rows, self.size, self.fresh, *step, active)
+    def add(self, step: tuple[np.ndarray, ...], active: np.ndarray) -> None:
+        """`step` holds arrays [S, E]: state, action, next state, reward, terminated and ended."""
+        if self.size + self.fresh.size > len(self.rows):
+            self._merge(room=self.fresh.size)
+        self.size = _append(self.rows, self.size, self.fresh, step, active)
 
     def models(self) -> list[Model]:
         """Each seed's most likely table.
@@ -87,17 +77,9 @@ class Counts(Stateful):
 
 @kernel
 def _append(
-    rows: np.ndarray,
-    size: int,
-    fresh: np.ndarray,
-    state: np.ndarray,
-    action: np.ndarray,
-    next_state: np.ndarray,
-    reward: np.ndarray,
-    terminated: np.ndarray,
-    ended: np.ndarray,
-    active: np.ndarray,
+    rows: np.ndarray, size: int, fresh: np.ndarray, step: tuple[np.ndarray, ...], active: np.ndarray
 ) -> int:
+    state, action, next_state, reward, terminated, ended = step
     for s in range(action.shape[0]):
         for e in range(action.shape[1] if active[s] else 0):
             row = rows[size]

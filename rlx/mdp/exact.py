@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rlx.mdp.linear_solve import MOST_STATES_TO_FACTORISE, policy_values
+from rlx.mdp.linear_solve import is_small, policy_values
 from rlx.mdp.model import Model
 from rlx.mdp.paths import UnboundedError, reachable
 from rlx.mdp.solvers import PolicyIteration, Solver, ValueIteration
@@ -18,7 +18,7 @@ def optimal_q(model: Model, gamma: float) -> np.ndarray | None:
     """
     try:
         solver: Solver
-        if np.count_nonzero(model.mask.any(axis=1)) > MOST_STATES_TO_FACTORISE:
+        if not is_small(model):
             # In a long maze, each sweep and each improvement alike reach one step further.
             solver, budget = ValueIteration(model, gamma, in_place=True), _MOST_SWEEPS
         else:

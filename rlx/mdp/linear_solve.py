@@ -13,6 +13,11 @@ MOST_STATES_TO_FACTORISE = 2000
 _KRYLOV_STEPS, _RESIDUAL = 200, 1e-12
 
 
+def is_small(model: Model) -> bool:
+    """Whether its system is sure to be quick to solve."""
+    return int(np.count_nonzero(model.mask.any(axis=1))) <= MOST_STATES_TO_FACTORISE
+
+
 def policy_values(model: Model, policy: np.ndarray, gamma: float) -> np.ndarray:
     """V [N] for the chances `policy` [N, A]; NaN where undiscounted rewards can go on for ever."""
     moves, rewards = chain(successors(model), policy), (policy * expected_rewards(model)).sum(1)
@@ -38,8 +43,3 @@ def _solve(system: csr_array, rewards: np.ndarray) -> np.ndarray:
             if abs(system @ v - rewards).max() <= _RESIDUAL * abs(v).max():
                 return v
     return spsolve(system.tocsc(), rewards)
-
-
-def uniform_over(actions: np.ndarray) -> np.ndarray:
-    """The policy that picks evenly among the marked actions [N, A]."""
-    return actions / np.maximum(actions.sum(axis=1, keepdims=True), 1)

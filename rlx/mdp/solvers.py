@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from rlx.mdp.linear_solve import MOST_STATES_TO_FACTORISE, policy_values, uniform_over
+from rlx.mdp.linear_solve import is_small, policy_values
 from rlx.mdp.model import Model
 from rlx.mdp.paths import UnboundedError, bounded_actions, resting_actions
 from rlx.mdp.sweeps import expected_rewards, sweep
@@ -78,8 +78,7 @@ class _Evaluator(Solver):
         self, model: Model, gamma: float, in_place: bool = False, sweeps: int | None = None
     ) -> None:
         super().__init__(model, gamma, in_place)
-        small = np.count_nonzero(model.mask.any(axis=1)) <= MOST_STATES_TO_FACTORISE
-        self.sweeps = sweeps or (0 if small else _SWEEPS_INSTEAD)
+        self.sweeps = sweeps or (0 if is_small(model) else _SWEEPS_INSTEAD)
 
     def _solve(self) -> None:
         v = policy_values(self.model, self.policy, self.gamma)
@@ -139,3 +138,8 @@ class PolicyIteration(_Evaluator):
         best = self.actions[better] & (self.q[better] == greedy[better, None])
         self.policy[better] = uniform_over(best)
         return residual
+
+
+def uniform_over(actions: np.ndarray) -> np.ndarray:
+    """The policy that picks evenly among the marked actions [N, A]."""
+    return actions / np.maximum(actions.sum(axis=1, keepdims=True), 1)

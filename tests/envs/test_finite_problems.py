@@ -8,7 +8,7 @@ import rlx
 from rlx.envs.finite.task import finite_task
 from rlx.errors import UsageError
 from rlx.mdp.exact import optimal_q, policy_q
-from rlx.mdp.linear_solve import uniform_over
+from rlx.mdp.solvers import uniform_over
 from rlx.mdp.sweeps import look_ahead
 from rlx.values.encodings import AfterstateValues
 from tests.support import build

@@ -18,15 +18,11 @@ from tests.resuming import assert_same_run, cut_off, policies
 from tests.support import assert_same_state, read_rows
 from tests.sweeping import DIAL, eventually, process_environment, summaries
 
+pytestmark = pytest.mark.usefixtures("scratch_folder")
 STEPS = "trainer.steps=400 trainer.log_every=50 trainer.eval_every=100 trainer.checkpoint_every=73"
 STEPS += " trainer.eval_episodes=2 seeds=2"
 DQN = f"{STEPS} agent.learning_starts=40 agent.train_every=2 agent.target_every=70"
 SWEEPS = "trainer.checkpoint_every=2 trainer.eval_episodes=2 seeds=2"
-
-
-@pytest.fixture(autouse=True)
-def _in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def broken(train, overrides, step=250, iteration=0):

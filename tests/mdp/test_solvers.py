@@ -150,7 +150,7 @@ def test_counts_give_frequencies_and_mean_rewards_in_bounded_memory():
     arrays = [[np.full((2, 1), x, t) for x, t in zip(row, kinds, strict=True)] for row in steps]
     for repeat in range(5000):
         for step in arrays:
-            counts.add(*step, np.array([True, repeat == 0]))
+            counts.add(tuple(step), np.array([True, repeat == 0]))
     assert len(counts.rows) < 25_000
     for model in counts.models():
         assert model.chance.tolist() == [0.5, 0.25, 0.25, 1]

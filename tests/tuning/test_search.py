@@ -20,13 +20,9 @@ from rlx.tuning.sweep_file import read_sweep
 from rlx.tuning.winner import write_experiment
 from tests.sweeping import DIAL, process_environment, summaries
 
+pytestmark = pytest.mark.usefixtures("scratch_folder")
 PAY, X = "env.kwargs.pay", "env.kwargs.x"
 HYPERBAND = {"type": "hyperband", "min_iter": 1, "eta": 3}
-
-
-@pytest.fixture(autouse=True)
-def _in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def sweep_file(parameters, *overrides, method="grid", **more):

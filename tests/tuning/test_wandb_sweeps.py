@@ -16,6 +16,8 @@ from rlx.tuning.sweep_file import METRICS, read_sweep
 from tests.sweeping import ROOT, process_environment, summaries
 from tests.wandb_mock import MockWandb
 
+pytestmark = pytest.mark.usefixtures("scratch_folder")
+
 
 class SweepServer(MockWandb):
     """Keeps one sweep, and gives an agent one run of it."""
@@ -70,11 +72,6 @@ class SweepServer(MockWandb):
         )
         assert done.returncode == 0, done.stderr
         return done
-
-
-@pytest.fixture(autouse=True)
-def _in_a_scratch_folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def logged_offline(run):
