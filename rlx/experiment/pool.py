@@ -1,5 +1,6 @@
 """Keeping this machine's cores busy with the jobs of a grid or a search."""
 
+import sys
 import time
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -18,6 +19,7 @@ _INTERRUPTED = "stopped by a signal"
 _SECONDS_TO_STOP = 3.0  # after a signal, for a job to hear of it
 _SECONDS_TO_SAVE = 300.0  # for one that has heard, whose checkpoint may be gigabytes
 _SECONDS_TO_EXIT = 30.0  # for an idle process, in which W&B may still be uploading
+_MOST_HANDLES = 60 if sys.platform == "win32" else None  # that one call can wait for
 
 
 class Supervisor(Protocol):
@@ -97,8 +99,8 @@ class _Pool:
 
     def _listen(self) -> None:
         handles = {p: (p.connection, p.sentinel) for p in self.busy}
-        ready = set(wait([handle for pair in handles.values() for handle in pair], timeout=0.2))
-        for process in [p for p, pair in handles.items() if ready.intersection(pair)]:
+        wait([handle for pair in handles.values() for handle in pair][:_MOST_HANDLES], timeout=0.2)
+        for process in [p for p, pair in handles.items() if wait(pair, timeout=0)]:
             assignment, message = self.busy[process][0], process.receive()
             if isinstance(message, News):
                 process.send(self._hear(assignment, message))

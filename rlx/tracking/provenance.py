@@ -24,8 +24,8 @@ def git_commit() -> str | None:
     """The commit checked out in the working directory, if it is in a repository."""
     if not shutil.which("git"):
         return None
-    answer = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True, text=True)
-    return answer.stdout.strip() if answer.returncode == 0 else None
+    answer = subprocess.run(["git", "rev-parse", "HEAD"], capture_output=True)
+    return answer.stdout.decode().strip() if answer.returncode == 0 else None
 
 
 @functools.cache
