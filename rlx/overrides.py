@@ -1,6 +1,5 @@
 """Overrides and their dotted keys, without Hydra."""
 
-import re
 from typing import Any
 
 
@@ -8,11 +7,15 @@ def override_key(override: str) -> str:
     return override.partition("=")[0].lstrip("+~")
 
 
+def is_under(key: str, *names: str) -> bool:
+    """Whether it is one of those keys, or lies inside one."""
+    return any(f"{key}.".startswith(f"{name}.") for name in names)
+
+
 def is_incidental(override: str) -> bool:
     """Whether it only says where a job runs or logs, which cannot change its result."""
-    key = override_key(override)
-    group = re.split("[./]", key)[0]
-    return group in ("workers", "logger", "hydra") or key == "trainer.checkpoint_every"
+    key = override_key(override).replace("/", ".")
+    return is_under(key, "workers", "logger", "hydra", "trainer.checkpoint_every")
 
 
 def flatten(config: dict[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -27,7 +27,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--seed", type=int, help="only this seed's policy")
     parser.add_argument("--video", action="store_true", help="save an episode as a GIF")
     parser.add_argument("--pictures", action="store_true", help="for a grid or a 2-D state")
-    parser.add_argument("-cd", "--config-dir", type=Path, metavar="DIR", help="as in training")
+    parser.add_config_dir("as in training")
     parser.add_trust()
     options = parser.parse_intermixed_args(arguments)
 
@@ -65,7 +65,8 @@ def _evaluate(options: Namespace, run: "SavedRun", env: dict[str, Any]) -> None:
 
 
 def _illustrate(options: Namespace, run: "SavedRun", seed: int, env: dict[str, Any]) -> None:
-    from rlx.experiment.illustration import draw_pictures, record_video
+    from rlx.experiment.illustration import draw_pictures
+    from rlx.experiment.video import record_video
     from rlx.tracking.wandb_later import send_later
 
     paths = []

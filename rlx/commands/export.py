@@ -89,6 +89,6 @@ def _parser() -> Parser:
     )
     parser.add_argument("--episodes", type=count, default=100, help="for a score (default: 100)")
     parser.add_argument("--no-env", action="store_true", help="check on made-up observations alone")
-    parser.add_argument("-cd", "--config-dir", type=Path, metavar="DIR", help="as in training")
+    parser.add_config_dir("as in training")
     parser.add_trust()
     return parser

@@ -1,6 +1,5 @@
 """List the options of each config group. Choose one with group=option."""
 
-from pathlib import Path
 
 from rlx.commands.parser import Parser
 from rlx.errors import UsageError, suggest
@@ -10,7 +9,7 @@ from rlx.experiment.catalog import catalog
 def main(arguments: list[str]) -> int:
     parser = Parser("rlx list", __doc__)
     parser.add_argument("group", nargs="?", help="only this group")
-    parser.add_argument("-cd", "--config-dir", type=Path, metavar="DIR", help="more config groups")
+    parser.add_config_dir()
     options = parser.parse_args(arguments)
 
     groups = catalog(options.config_dir)

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Iterable
+from pathlib import Path
 from typing import NoReturn
 
 from rlx.errors import UsageError
@@ -11,6 +12,9 @@ class Parser(argparse.ArgumentParser):
     def __init__(self, prog: str, description: str | None, epilog: str | None = None) -> None:
         formatter = argparse.RawDescriptionHelpFormatter
         super().__init__(prog, description=description, epilog=epilog, formatter_class=formatter)
+
+    def add_config_dir(self, help: str = "more config groups") -> None:
+        self.add_argument("-cd", "--config-dir", type=Path, metavar="DIR", help=help)
 
     def add_trust(self) -> None:
         self.add_argument("--trust", action="store_true", help="run code that the directory names")

@@ -17,7 +17,7 @@ def main(arguments: list[str]) -> int:
     parser = Parser("rlx resume", __doc__)
     parser.add_argument("directory", type=Path, metavar="DIR", help="a run's or a grid's folder")
     parser.add_argument("overrides", nargs="*", metavar="key=value", default=[])
-    parser.add_argument("-cd", "--config-dir", type=Path, metavar="DIR", help="if it has moved")
+    parser.add_config_dir("if it has moved")
     parser.add_trust()
     options = parser.parse_intermixed_args(arguments)
 

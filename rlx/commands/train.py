@@ -23,7 +23,6 @@ other commands, each with its own --help:
 import os
 import re
 import textwrap
-from pathlib import Path
 
 import rlx
 from rlx.commands.parser import Parser, exit_code
@@ -81,6 +80,6 @@ def _parser() -> Parser:
     parser.add_argument("-m", "--multirun", action="store_true", help="run a grid of jobs")
     parser.add_argument("-c", "--cfg", choices=["job"], help="print the settings and stop")
     parser.add_argument("--resolve", action="store_true", help="as in Hydra; --cfg always resolves")
-    parser.add_argument("-cd", "--config-dir", type=Path, metavar="DIR", help="more config groups")
+    parser.add_config_dir()
     parser.add_argument("--version", action="version", version=f"rlx {rlx.__version__}")
     return parser

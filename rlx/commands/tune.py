@@ -83,5 +83,5 @@ def _parser() -> Parser:
     add("--top", type=count, default=3, metavar="N", help="how many to run again (default: 3)")
     add("--fresh-seeds", type=count, default=10, metavar="N", help="on how many (default: 10)")
     add("--no-pruning", action="store_true", help="ignore the file's early_terminate")
-    add("-cd", "--config-dir", type=Path, metavar="DIR", help="more config groups")
+    parser.add_config_dir()
     return parser

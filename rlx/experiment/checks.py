@@ -18,6 +18,7 @@ from rlx.experiment.parts import Parts, checked_arguments
 from rlx.experiment.source_hashes import source_hashes
 from rlx.experiment.user_code import ScriptCode
 from rlx.interfaces import Agent, Task
+from rlx.overrides import is_under
 from rlx.settings import Count
 from rlx.spaces import Spaces
 from rlx.tracking.provenance import digest, package_digest
@@ -159,4 +160,4 @@ def _why_unused(key: str, job: Job, used: set[str], ignored: dict[str, str]) -> 
         if group in job.choices or group in ("device", "precision"):
             return f"agent={job.choices['agent']} builds no part here that uses {group}"
         return f"nothing reads it.{suggest(group, used)}".rstrip(".?")
-    return next((why for name, why in ignored.items() if f"{key}.".startswith(f"{name}.")), None)
+    return next((why for name, why in ignored.items() if is_under(key, name)), None)

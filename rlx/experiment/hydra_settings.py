@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from rlx.errors import UsageError
 from rlx.experiment.jobs import Job
-from rlx.overrides import override_key
+from rlx.overrides import is_under, override_key
 
 _EXECUTORS = {"BasicLauncher": None, "SlurmLauncher": "slurm", "LocalLauncher": "local"}
 _ALWAYS = ("hydra.run.dir", "hydra.sweep.dir", "hydra.searchpath", "hydra.sweeper.params")
@@ -36,12 +36,12 @@ def check_hydra_overrides(jobs: Sequence[Job], is_grid: bool) -> None:
     for key, override in zip(keys, first.overrides, strict=True):
         if not key.startswith(("hydra.", "hydra/")) or override == "hydra.mode=MULTIRUN":
             continue
-        if not _is_under(key, _ALWAYS + _OF_A_GRID):
+        if not is_under(key, *_ALWAYS, *_OF_A_GRID):
             raise UsageError(
                 f"{key} would have no effect. Remove it: of Hydra's settings, rlx uses "
                 "hydra.run.dir, hydra.sweep.dir, hydra.sweep.subdir and the launcher's."
             )
-        if not is_grid and _is_under(key, _OF_A_GRID):
+        if not is_grid and is_under(key, *_OF_A_GRID):
             raise UsageError(f"{key} would have no effect on a single run. Add -m, or remove it.")
 
     # Together they say where the output goes in either case.
@@ -52,7 +52,7 @@ def check_hydra_overrides(jobs: Sequence[Job], is_grid: bool) -> None:
         raise UsageError(f"{unused} would have no effect on {kind}. Set {used}.")
 
     for key in map(override_key, first.varied):
-        if _is_under(key, ("hydra/launcher", "hydra.launcher")):
+        if is_under(key, "hydra/launcher", "hydra.launcher"):
             raise UsageError(f"{key} has several values, but a grid has one launcher. Give one.")
     for name, value in _FIXED_LAUNCHER_SETTINGS.items():
         if first.launcher.get(name, value) != value:
@@ -60,7 +60,3 @@ def check_hydra_overrides(jobs: Sequence[Job], is_grid: bool) -> None:
                 f"hydra.launcher.{name} must be {value}: a job is one task. "
                 "Raise hydra.launcher.cpus_per_task instead."
             )
-
-
-def _is_under(key: str, names: Sequence[str]) -> bool:
-    return any(f"{key}.".startswith(f"{name}.") for name in names)

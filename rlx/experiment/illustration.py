@@ -1,7 +1,6 @@
-"""Drawing a run's policy: maps, surfaces and videos."""
+"""Drawing a run's policy: maps and surfaces."""
 
 import itertools
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import closing
@@ -10,13 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from rlx.errors import UsageError, missing_extra
+from rlx.agents.fixed_policy import FixedPolicy
 from rlx.experiment.loading import SavedRun
 from rlx.interfaces import QFunction, Task
-from rlx.pictures import PICTURES_FOLDER, VIDEOS_FOLDER
-from rlx.policy import Policy
+from rlx.pictures import PICTURES_FOLDER
 from rlx.rules.greedy import greedy_actions
-from rlx.streams import stream_seed, streams
+from rlx.streams import streams
 from rlx.tracking.policy_file import load_policies
 from rlx.tracking.summary import Summary
 from rlx.training.threads import limited_threads
@@ -26,9 +24,7 @@ if TYPE_CHECKING:
 
     from rlx.pictures.grid import GridMap
 
-MOST_VIDEO_STEPS = 1000
 _POINTS_PER_AXIS, _STEPS_TO_FIND_A_RANGE, _MOST_CELLS = 41, 200, 10_000
-_GRID_FRAMES_PER_SECOND, _MOST_FRAMES_PER_SECOND = 5.0, 50.0  # browsers slow faster GIFs down
 
 
 def illustrate_run(directory: Path, summary: Summary) -> None:
@@ -47,7 +43,7 @@ def draw_pictures(run: SavedRun, seed: int) -> list[Path]:
     if summary.choices["env"] == "none" or not (may_be_grid or spaces.n_columns == 2):
         return []
     task = run.task([seed])
-    if may_be_grid and not _has_map(task):
+    if may_be_grid and not has_map(task):
         return []
     value, _ = run.value([seed])
     # A seed that diverged is drawn too.
@@ -63,12 +59,12 @@ def draw_pictures(run: SavedRun, seed: int) -> list[Path]:
     return paths
 
 
-def _has_map(task: Task) -> bool:
+def has_map(task: Task) -> bool:
     """A wrapped grid has a layout, but no table."""
     return task.layout is not None and task.model is not None
 
 
-def _grid_map(value: QFunction, task: Any, chances: np.ndarray | None = None) -> "GridMap":
+def grid_map(value: QFunction, task: Any, chances: np.ndarray | None = None) -> "GridMap":
     from rlx.pictures.grid import GridMap
 
     q = value.predict(task.model.observations[None])[0]
@@ -80,7 +76,7 @@ def _grid_pictures(
 ) -> dict[str, "Image"]:
     chances = _valued_policy(agent, task)
     grid, whose = (
-        _grid_map(value, task, chances),
+        grid_map(value, task, chances),
         "the best action" if chances is None else "agent.policy",
     )
     return {
@@ -91,8 +87,6 @@ def _grid_pictures(
 
 def _valued_policy(agent: dict[str, Any], task: Any) -> np.ndarray | None:
     """The chances [N, A] of the policy that an agent predicts for, if its settings list them."""
-    from rlx.agents.fixed_policy import FixedPolicy
-
     given = agent.get("policy")
     predicts = agent.get("method", "policy_evaluation") == "policy_evaluation"
     if not (predicts and (given == "uniform" or isinstance(given, list))):
@@ -107,7 +101,7 @@ def _plane_pictures(value: QFunction, task: Task, seed: int) -> dict[str, "Image
     spaces = task.spaces
     low, high = spaces.low, spaces.high
     if not np.isfinite([low, high]).all():
-        steps = itertools.islice(_greedy_steps(value, task, seed), _STEPS_TO_FIND_A_RANGE)
+        steps = itertools.islice(greedy_steps(value, task, seed), _STEPS_TO_FIND_A_RANGE)
         seen = np.array([obs for obs, _, _ in steps])
         reach = np.ptp(seen, axis=0) / 2
         low = np.where(np.isfinite(low), low, seen.min(axis=0) - reach)
@@ -127,7 +121,7 @@ def _plane_pictures(value: QFunction, task: Task, seed: int) -> dict[str, "Image
     }
 
 
-def _greedy_steps(
+def greedy_steps(
     value: QFunction, task: Task, seed: int
 ) -> Iterator[tuple[np.ndarray, np.ndarray, bool]]:
     """Without end: an observation, the next one, and whether that ended an episode."""
@@ -136,73 +130,3 @@ def _greedy_steps(
         while True:
             step = envs.step(greedy_actions(value.predict(envs.obs), envs.mask, ties), active)
             yield step.obs[0, 0].copy(), step.next_obs[0, 0].copy(), envs.any_ended
-
-
-def record_video(run: SavedRun, seed: int, env: dict[str, Any]) -> Path:
-    """Save one greedy episode in the env `env` as a GIF, cut at `MOST_VIDEO_STEPS`."""
-    value, task = run.value_and_task([seed], env)
-    if _has_map(task):
-        frames, rate = _grid_frames(value, task, seed), _GRID_FRAMES_PER_SECOND
-    else:
-        frames, rate = _rendered_frames(Policy(value, task.spaces, seed), task, env)
-    path = run.directory / VIDEOS_FOLDER / f"episode-seed{seed}.gif"
-    path.parent.mkdir(exist_ok=True)
-    duration = 1000 / min(rate, _MOST_FRAMES_PER_SECOND)
-    frames[0].save(path, save_all=True, append_images=frames[1:], duration=duration, loop=0)
-    return path
-
-
-def _grid_frames(value: QFunction, task: Task, seed: int) -> list["Image"]:
-    states: list[int] = []
-    for obs, next_obs, ended in itertools.islice(
-        _greedy_steps(value, task, seed), MOST_VIDEO_STEPS
-    ):
-        states += [int(next_obs[0])] if states else [int(obs[0]), int(next_obs[0])]
-        if ended:
-            break
-    frames = _grid_map(value, task).walk(f"A greedy episode, seed {seed}", states)
-    return [_with_palette(frame) for frame in frames]
-
-
-def _rendered_frames(
-    policy: Policy, task: Any, settings: dict[str, Any]
-) -> tuple[list["Image"], float]:
-    """Gymnasium draws the frames, so a compiled task is played by the env that it copies."""
-    import gymnasium
-    from PIL import Image
-
-    from rlx.envs.gym import GymTask
-
-    if hasattr(task, "film"):
-        screens = itertools.islice(task.film(policy.act, policy.seed), MOST_VIDEO_STEPS)
-        return [_with_palette(Image.fromarray(screen)) for screen in screens], 15
-    name = f"env.id={settings['id']}" if "id" in settings else "This env"
-    cannot = UsageError(f"{name} is no grid and has no rgb_array render mode. Leave out --video.")
-    if not hasattr(task, "make_one"):
-        if settings.get("id") not in gymnasium.registry or settings["id"].startswith("rlx/"):
-            raise cannot
-        task = GymTask(settings["id"], settings.get("kwargs"), max_steps=task.max_steps)
-    for driver in ("SDL_VIDEODRIVER", "SDL_AUDIODRIVER"):  # pygame needs no screen for this
-        os.environ.setdefault(driver, "dummy")
-    with task.make_one() as env:
-        if "rgb_array" not in env.metadata.get("render_modes", ()):
-            raise cannot
-    with task.make_one(render_mode="rgb_array") as env:
-        obs, info = env.reset(seed=stream_seed(policy.seed, "video") % 2**31)
-        try:
-            frames = [_with_palette(Image.fromarray(env.render()))]
-        except gymnasium.error.DependencyNotInstalled:
-            raise missing_extra("--video", "video") from None
-        for _ in range(MOST_VIDEO_STEPS):
-            obs, _, terminated, truncated, info = env.step(policy.act(obs, info.get("action_mask")))
-            frames.append(_with_palette(Image.fromarray(env.render())))
-            if terminated or truncated:
-                break
-        return frames, env.metadata.get("render_fps") or 30
-
-
-def _with_palette(frame: "Image") -> "Image":
-    """A third of the memory, by a method many times quicker than the one that saving would use."""
-    from PIL.Image import Quantize
-
-    return frame.quantize(method=Quantize.FASTOCTREE)

@@ -21,7 +21,7 @@ from omegaconf.errors import OmegaConfBaseException
 from rlx.errors import UsageError, missing_extra
 from rlx.experiment.catalog import builtin_config_dir, refuse_shadowed
 from rlx.experiment.config_errors import explain
-from rlx.experiment.user_code import allow_imports
+from rlx.experiment.user_code import allow_imports, own_folders
 from rlx.overrides import override_key
 
 # An open dict, so that `env.kwargs.NAME=` needs no leading plus.
@@ -96,8 +96,7 @@ class _Composer:
     def __init__(self, config_dir: Path | None) -> None:
         self.config_dir = config_dir
         self.parser = OverridesParser.create(GlobalHydra.instance().config_loader())
-        folders = [Path.cwd(), *([config_dir.resolve()] if config_dir else [])]
-        self.import_paths = tuple(str(folder) for folder in folders)
+        self.import_paths = folders = own_folders(config_dir)
         self.search_path = [f"hydra.searchpath=[{_quoted(f'file://{p}')}]" for p in folders[1:]]
         self.studies: dict[tuple[str, ...], dict[str, Any]] = {(): {}}
         self.resolver_cache = OmegaConf.get_cache(OmegaConf.create())

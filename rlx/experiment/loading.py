@@ -18,7 +18,7 @@ from rlx.experiment.trust import (
     refuse_links,
     refuse_untrusted,
 )
-from rlx.experiment.user_code import allow_imports
+from rlx.experiment.user_code import allow_imports, own_folders
 from rlx.interfaces import QFunction, Task
 from rlx.policy import Policy
 from rlx.spaces import Spaces
@@ -51,10 +51,10 @@ class SavedRun:
     @classmethod
     def open(cls, directory: Path, trust: bool, config_dir: Path | None = None) -> "SavedRun":
         summary = Summary.read(directory)
-        folders = [config_dir] if config_dir else []
+        if config_dir:
+            allow_imports((str(config_dir.resolve()),))
         if trust:  # otherwise the working directory may be the stranger's
-            folders += [Path.cwd(), *([Path(summary.config_dir)] if summary.config_dir else [])]
-        allow_imports(tuple(str(folder.resolve()) for folder in folders))
+            allow_imports(own_folders(summary.config_dir))
         return cls(directory, summary, trust)
 
     @property

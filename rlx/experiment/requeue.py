@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rlx.tracking.signals import handling_stop_signals
+from rlx.tracking.summary import SUMMARY_FILE
 
 if TYPE_CHECKING:
     from rlx.experiment.jobs import Job
@@ -36,7 +37,7 @@ def directory_before_requeue(job: "Job") -> Path | None:
     if not (note and _restarts() and note.is_file()):
         return None
     directory = Path(note.read_text(encoding="utf-8"))
-    return directory if any(directory.rglob("summary.json")) else None
+    return directory if any(directory.rglob(SUMMARY_FILE)) else None
 
 
 def within_the_time_limit(command: Callable[[], int]) -> int:

@@ -25,6 +25,7 @@ from rlx.experiment.trust import (
     refuse_links,
     refuse_untrusted,
 )
+from rlx.experiment.user_code import own_folders
 from rlx.overrides import flatten, override_key
 from rlx.shell import as_words
 from rlx.tracking.checkpoints import Checkpoint, saved_checkpoints
@@ -140,7 +141,6 @@ def _checked(
                 f"Resume each with its own, beginning with {folder}."
             )
     parts_folder = config_dir or stored.config_dir
-    folders = [Path.cwd(), *([Path(parts_folder).resolve()] if parts_folder else [])]
     changed = set(map(override_key, changes))
     kept = [item for item in stored.overrides if override_key(item) not in changed]
     job = replace(
@@ -148,7 +148,7 @@ def _checked(
         config=_changed(stored.config, changes),
         choices=stored.choices,
         overrides=(*kept, *changes),
-        import_paths=tuple(map(str, folders)) if trust else (),
+        import_paths=own_folders(parts_folder) if trust else (),
         varied=tuple(stored.varied),
         config_dir=Path(parts_folder) if parts_folder else None,
         is_past_init="init_from" in stored.config and Checkpoint.latest(folder) is not None,

@@ -4,6 +4,8 @@ import itertools
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import cloudpickle
@@ -75,6 +77,11 @@ def _name_of(given: Any) -> str:
     script, stem = vars(sys.modules[SCRIPT]), name if name.isidentifier() else "function"
     names = (f"_rlx_{stem}_{number}" for number in itertools.count(1))
     return f"{SCRIPT}:{next(name for name in names if script.setdefault(name, given) is given)}"
+
+
+def own_folders(config_dir: str | PathLike[str] | None) -> tuple[str, ...]:
+    """The folders that hold a user's own modules: the working one, and then the config's."""
+    return str(Path.cwd()), *([str(Path(config_dir).resolve())] if config_dir else [])
 
 
 def allow_imports(paths: tuple[str, ...]) -> None:

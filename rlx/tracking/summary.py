@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 
 from rlx.errors import UsageError
-from rlx.overrides import flatten
+from rlx.overrides import flatten, is_incidental
 from rlx.tracking.files import replace_file
 
 FORMAT = 1
@@ -104,7 +104,5 @@ def _spell_out(leaf: Any) -> Any:
 
 def experiment_settings(config: dict[str, Any]) -> dict[str, Any]:
     """The flat settings that can change a seed's result: not which seeds ran, nor the logging."""
-    incidental = ("seed", "seeds", "workers", "logger")
-    settings = flatten({key: value for key, value in config.items() if key not in incidental})
-    settings.pop("trainer.checkpoint_every", None)
-    return settings
+    settings = flatten(config).items()
+    return {k: v for k, v in settings if k not in ("seed", "seeds") and not is_incidental(k)}
