@@ -12,4 +12,4 @@ def test_options_drawn_at_random_train_or_are_refused_with_a_reason():
     for agent in OPTIONS["agent"]:
         env, part = choose.choice(OPTIONS["env"]), choose.choice(OPTIONS[choose.choice(parts)])
         results.append(outcome([agent, env, part]))
-    assert None in results and any(results)
+    assert None in results and sum(map(bool, results)) >= len(results) / 4  # about half train
