@@ -6,6 +6,7 @@ from typing import Any
 from benchmarks.harness import HERE, PLAIN, run_peer, run_rlx
 
 GYM = ("env=gym", "env.id=CartPole-v1")
+OWN_ENVS = f"--config-dir={HERE / 'peers'}"  # which makes that folder importable
 # Each peer's venv and script.
 PEERS = {
     "Stable-Baselines3": ("sb3", "sb3_dqn"),
@@ -38,7 +39,6 @@ class Work:
 
     def overrides(self) -> list[str]:
         return [
-            f"--config-dir={HERE / 'peers'}",  # for its envs
             f"seeds={self.seeds}",
             f"trainer.steps={self.steps}",
             f"value.hidden={list(self.hidden)}",
@@ -58,7 +58,7 @@ class Work:
         ]
 
     def on_rlx(self, *more: str) -> float:
-        return self._per_update(run_rlx([*self.overrides(), *more]))
+        return self._per_update(run_rlx([OWN_ENVS, *self.overrides(), *more]))
 
     def on_peer(self, peer: str, **more: Any) -> float:
         return self._per_update(run_peer(*PEERS[peer], asdict(self) | more))

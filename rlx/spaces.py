@@ -142,6 +142,9 @@ class Spaces(msgspec.Struct, frozen=True, dict=True):
 
         Raises ValueError when it has the wrong layout or a discrete value is out of range.
         """
+        if type(observation) in (int, np.int64) and int(observation) in self._whole_numbers:
+            out[0] = observation - self._whole_numbers.start  # a tenth of the cost of the rest
+            return
         start = 0
         for field in self.fields:
             value = observation
@@ -158,6 +161,12 @@ class Spaces(msgspec.Struct, frozen=True, dict=True):
                 value = self._indices(value.ravel(), slice(start, stop))
             out[start:stop] = value.ravel()
             start = stop
+
+    @cached_property
+    def _whole_numbers(self) -> range:
+        """The observations of a space that is a single Discrete; otherwise none."""
+        is_single = self.n_columns == 1 and self.fields[0].discrete and not self.fields[0].path
+        return range(int(self.low[0]), int(self.high[0]) + 1) if is_single else range(0)
 
     def _indices(self, values: np.ndarray, columns: slice) -> np.ndarray:
         indices = values - self.low[columns]

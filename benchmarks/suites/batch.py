@@ -31,9 +31,14 @@ def comparisons() -> Iterator[Comparison]:
     for case, (settings, rows, target) in CASES.items():
         with tempfile.TemporaryDirectory() as folder:
             table = Path(folder, "rows.parquet")
-            np.savez(table.with_suffix(".npz"), **write_random_play(table, settings["env"], rows))
+            save_rows(table, settings["env"], rows)
             ours = {case: (partial(_rlx, settings, table), target)}
-            yield Comparison("run", partial(_mushroom, settings, table.with_suffix(".npz")), ours)
+            yield Comparison("run", partial(_mushroom, settings, table), ours, "MushroomRL")
+
+
+def save_rows(table: Path, env: str, rows: int) -> None:
+    """For rlx, and beside it for the peer."""
+    np.savez(table.with_suffix(".npz"), **write_random_play(table, env, rows))
 
 
 def write_random_play(table: Path, env: str, rows: int) -> dict[str, np.ndarray]:
@@ -43,11 +48,12 @@ def write_random_play(table: Path, env: str, rows: int) -> dict[str, np.ndarray]
     return batch.columns()
 
 
-def _mushroom(settings: dict, path: Path) -> float:
-    return run_peer("mushroom", "mushroom_batch", settings | {"path": str(path)})["train_seconds"]
+def run_mushroom(settings: dict, table: Path) -> dict:
+    path = str(table.with_suffix(".npz"))
+    return run_peer("mushroom", "mushroom_batch", settings | {"path": path})
 
 
-def _rlx(settings: dict, table: Path) -> float:
+def overrides(settings: dict, table: Path) -> list[str]:
     if settings["agent"] == "lspi":
         low = [-bound for bound in settings["high"]]
         own = ["features=rbf", f"features.low={low}"]
@@ -55,16 +61,22 @@ def _rlx(settings: dict, table: Path) -> float:
     else:
         own = [f"value.{key}={setting}" for key, setting in settings["trees"].items()]
         own.append("value.pool=1")
-    result = run_rlx(
-        [
-            f"agent={settings['agent']}",
-            f"env={settings['env']}",
-            f"data.path='{table}'",
-            f"agent.gamma={settings['gamma']}",
-            f"trainer.iterations={settings['iterations']}",
-            "trainer.eval_episodes=0",
-            *own,
-        ]
-    )
+    return [
+        f"agent={settings['agent']}",
+        f"env={settings['env']}",
+        f"data.path='{table}'",
+        f"agent.gamma={settings['gamma']}",
+        f"trainer.iterations={settings['iterations']}",
+        "trainer.eval_episodes=0",
+        *own,
+    ]
+
+
+def _mushroom(settings: dict, table: Path) -> float:
+    return run_mushroom(settings, table)["train_seconds"]
+
+
+def _rlx(settings: dict, table: Path) -> float:
+    result = run_rlx(overrides(settings, table))
     assert result["updates"] == settings["iterations"], "it converged early, and so did less work"
     return result["train_seconds"]

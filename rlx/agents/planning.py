@@ -22,25 +22,32 @@ _TIE = 1e-9
 
 
 class Planner(Agent):
-    """Iterates until the residual is within `tolerance`, keeping `value` up to date."""
+    """Iterates until the residual is within `tolerance`."""
 
     interacts, iterates = False, True
     stateful: tuple[str, ...] = ("value", "updates", "residual", "start_value", "converged")
     stateful += ("endless_from", "solvers")
-    value: Table
 
     def __init__(
         self, seeds: Sequence[int], value: Table, gamma: float, tolerance: float, budget: int | None
     ) -> None:
-        self.seeds, self.value, self.gamma = np.asarray(seeds), value, gamma
+        self.seeds, self._table, self.gamma = np.asarray(seeds), value, gamma
         self.tolerance, self.budget = tolerance, budget
         self.updates = np.zeros(len(seeds), np.int64)
         self.residual, self.start_value, self.converged = np.full((3, len(seeds)), np.nan)
         self.endless_from = np.full(len(seeds), -1)  # a state whose value was found to be infinite
         # Each solver, under the first of the seeds that it serves.
         self.solvers: dict[int, Solver] = {}
+        self._unstored: dict[Solver, tuple[np.ndarray, slice]] = {}
+
+    @property
+    def value(self) -> Table:  # type: ignore[override]
+        """Brought up to date only when asked for, since that costs as much as a sweep."""
+        self._catch_up()
+        return self._table
 
     def diagnostics(self, step: int) -> Arrays:
+        self._catch_up()
         names = ("residual", "start_value", "converged")
         return {name: getattr(self, name).copy() for name in names}
 
@@ -58,14 +65,19 @@ class Planner(Agent):
             self.endless_from[served] = error.state
             self.converged[served], active[served] = 0, False
             return
-        _store(solver.q, solver.actions, rows, self.value.matrix[served])
+        self._unstored[solver] = rows, served
         self.updates[served] += 1
         self.residual[served] = residual
-        self.start_value[served] = (solver.model.start * solver.v).sum()
         if solver.within(residual, self.tolerance):
             self.converged[served], active[served] = 1, False
         else:  # it stays active even at the budget, which a resume may raise
             self.converged[served] = 0 if iteration == self.budget else np.nan
+
+    def _catch_up(self) -> None:
+        while self._unstored:
+            solver, (rows, served) = self._unstored.popitem()
+            _store(solver.q, solver.actions, rows, self._table.matrix[served])
+            self.start_value[served] = (solver.model.start * solver.v).sum()
 
     def _reason(self, s: int) -> str:
         if self.endless_from[s] < 0:

@@ -210,7 +210,7 @@ class GymEnvs(BatchedEnvs):
         except (ValueError, TypeError) as error:
             remedy = "Make it match observation_space."
             raise EnvFault(f"an observation outside its space: {error}", remedy) from None
-        if not _all_finite(row):
+        if not (self.spaces.n_states or _all_finite(row)):
             raise EnvFault(f"the observation {row}", "Make every value finite, within float32.")
         episode.checksum = zlib.crc32(row, episode.checksum)
         if legal is None:

@@ -154,7 +154,7 @@ class Scorekeeper(gymnasium.Wrapper):
 
 def as_reward(reward: Any) -> float:
     try:
-        number = reward if type(reward) is float else np.asarray(reward, float).item()
+        number = reward if type(reward) in (float, int) else np.asarray(reward, float).item()
     except (TypeError, ValueError):
         raise EnvFault(f"the reward {reward!r}", "Make every reward one number.") from None
     if not abs(number) < 3e38:

@@ -6,7 +6,6 @@ from scipy.sparse.linalg import bicgstab, spsolve
 
 from rlx.mdp.model import Model
 from rlx.mdp.paths import chain, may_end, reached, successors
-from rlx.mdp.sweeps import expected_rewards
 
 # Factorising an irregular system takes time in the cube of its size.
 MOST_STATES_TO_FACTORISE = 2000
@@ -20,7 +19,7 @@ def is_small(model: Model) -> bool:
 
 def policy_values(model: Model, policy: np.ndarray, gamma: float) -> np.ndarray:
     """V [N] for the chances `policy` [N, A]; NaN where undiscounted rewards can go on for ever."""
-    moves, rewards = chain(successors(model), policy), (policy * expected_rewards(model)).sum(1)
+    moves, rewards = chain(successors(model), policy), (policy * model.expected_reward).sum(1)
     v, unknown = np.zeros(model.n_states), np.ones(model.n_states, bool)
     if gamma == 1:
         # The system is singular unless the states that never end the episode are taken out.

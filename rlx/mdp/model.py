@@ -50,6 +50,18 @@ class Model:
         """The mask that agents are shown, which has no empty row."""
         return self.mask | ~self.mask.any(axis=1, keepdims=True)
 
+    @cached_property
+    def expected_reward(self) -> np.ndarray:
+        """[N, A]; zero for an illegal action."""
+        pair = np.repeat(np.arange(self.mask.size), np.diff(self.first))
+        sums = np.bincount(pair, self.chance * self.reward, self.mask.size)
+        return sums.reshape(self.mask.shape) * self.mask
+
+    @cached_property
+    def going_on(self) -> np.ndarray:
+        """[M], the chance of each outcome that does not end the episode, and otherwise zero."""
+        return self.chance * ~self.terminated
+
     @classmethod
     def from_outcomes(
         cls,

@@ -7,7 +7,6 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from rlx.mdp.model import Model, ModelError
-from rlx.mdp.sweeps import expected_rewards
 
 
 class UnboundedError(ModelError):
@@ -61,7 +60,7 @@ def stranded(model: Model) -> np.ndarray:
 
 def resting_actions(model: Model) -> np.ndarray:
     """The actions [N, A] by which an agent can go on for ever and be paid nothing."""
-    resting = model.mask & (expected_rewards(model) == 0) & ~may_end(model)
+    resting = model.mask & (model.expected_reward == 0) & ~may_end(model)
     moves = successors(model)
     while (leaving := resting & _may_enter(moves, ~resting.any(axis=1))).any():
         resting &= ~leaving
@@ -82,7 +81,7 @@ def bounded_actions(model: Model, resting: np.ndarray) -> np.ndarray:
             break
         kept &= ~risky
     if (kept != model.mask).any():
-        paying = (expected_rewards(model) > 0).any(axis=1) & reachable(model)
+        paying = (model.expected_reward > 0).any(axis=1) & reachable(model)
         if (unbounded := trapped & ((model.start > 0) | paying)).any():
             raise UnboundedError(unbounded.argmax())
     return kept

@@ -7,7 +7,7 @@ import numpy as np
 from rlx.mdp.linear_solve import is_small, policy_values
 from rlx.mdp.model import Model
 from rlx.mdp.paths import UnboundedError, bounded_actions, resting_actions
-from rlx.mdp.sweeps import expected_rewards, sweep
+from rlx.mdp.sweeps import sweep
 from rlx.state import Stateful
 
 _SWEEPS_INSTEAD = 30  # of solving a large system
@@ -23,6 +23,7 @@ class Solver(Stateful, ABC):
         self.model, self.gamma, self.in_place = model, gamma, in_place
         self.v, self.q = np.zeros(model.n_states), np.zeros(model.mask.shape)
         self.actions, self.resting = model.mask, np.zeros_like(model.mask)
+        self._size = 0.0  # of the largest value in the last sweep
         if gamma == 1:
             self.resting = resting_actions(model)
             self.actions = bounded_actions(model, self.resting)
@@ -33,10 +34,12 @@ class Solver(Stateful, ABC):
 
     def within(self, residual: float, tolerance: float) -> bool:
         """`tolerance` is a share of the largest value, so the unit of reward does not matter."""
-        return residual <= tolerance * max(self.q.max(), -self.q.min()) < np.inf
+        return residual <= tolerance * self._size < np.inf
 
     def _sweep(self, policy: np.ndarray | None = None) -> tuple[float, float]:
-        return sweep(self.model, self.gamma, self.v, self.q, self.actions, policy, self.in_place)
+        arrays = self.v, self.q, self.actions, policy
+        v_change, q_change, self._size = sweep(self.model, self.gamma, *arrays, self.in_place)
+        return v_change, q_change
 
     def _safe_policy(self) -> np.ndarray:
         """One whose values are finite, and are zero wherever resting for ever is an option."""
@@ -46,7 +49,7 @@ class Solver(Stateful, ABC):
     def _start_below_optimal(self) -> None:
         # From zero, resting could for ever put off a loss that follows a gain, and keep the gain.
         if self.resting.any():
-            rewards = expected_rewards(self.model)
+            rewards = self.model.expected_reward
             if rewards.min() < 0 < rewards.max():
                 self.v[:] = policy_values(self.model, self._safe_policy(), self.gamma)
 
@@ -132,7 +135,7 @@ class PolicyIteration(_Evaluator):
         for _ in range(self.sweeps):
             sweep(self.model, self.gamma, self.v, self.q, taken, self.policy, self.in_place)
         greedy = self.v.copy()
-        residual, _ = sweep(self.model, self.gamma, greedy, self.q, self.actions)
+        residual, _, self._size = sweep(self.model, self.gamma, greedy, self.q, self.actions)
         # Keeping the old choice on a tie stops a policy from drifting into an endless loop.
         better = greedy > (self.policy * self.q).sum(axis=1) + _ROUNDING * abs(greedy)
         best = self.actions[better] & (self.q[better] == greedy[better, None])

@@ -8,7 +8,7 @@ from typing import Literal
 from rlx.errors import UsageError
 from rlx.settings import Count, Natural, Positive
 
-_LOGS_PER_RUN, _EVALUATIONS_PER_RUN, _MOST_ITERATION_LOGS = 100, 10, 10_000
+_LOGS_PER_RUN, _EVALUATIONS_PER_RUN = 100, 10
 # With a budget of episodes the number of steps is unknown; these periods assume this many.
 _ASSUMED_STEPS = 100_000
 _LEAST_FINAL_STEPS, _LEAST_FINAL_EPISODES = 1000, 5
@@ -79,7 +79,7 @@ class Plan:
 
     def iteration_pauses(self, after: int = -1) -> Iterator[Pause]:
         if self.iterations:
-            log_every = math.ceil(self.iterations / _MOST_ITERATION_LOGS)
+            log_every = None if self.steps or self.episodes else self.log_every
             tenth = math.ceil(self.iterations / _EVALUATIONS_PER_RUN)
             eval_every = 0 if self.eval_every == 0 else tenth
             yield from self._pauses("iteration", after, self.iterations, log_every, eval_every)
@@ -89,17 +89,23 @@ class Plan:
         unit: Literal["step", "iteration"],
         after: int,
         end: int | None,
-        log_every: int,
+        log_every: int | None,
         eval_every: int,
     ) -> Iterator[Pause]:
         if after < 0:
             yield Pause(unit)
-        periods = (log_every, eval_every if self.eval_episodes else 0, self.checkpoint_every or 0)
+        others = (eval_every if self.eval_episodes else 0, self.checkpoint_every or 0)
         count = max(after, 0)
         while count != end:
+            periods = (log_every or _two_digit_period(count), *others)
             count = min(count + period - count % period for period in periods if period)
             if end is not None and count >= end:
                 count = end
                 yield Pause(unit, end, log=True)  # a checkpoint and the final evaluation follow
             else:
                 yield Pause(unit, count, *(bool(p) and count % p == 0 for p in periods))
+
+
+def _two_digit_period(count: int) -> int:
+    """1 up to 100, 10 up to 1,000, and so on: an iteration can cost far less than logging it."""
+    return 10 ** max(len(str(count)) - 2, 0)
