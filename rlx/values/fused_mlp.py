@@ -2,9 +2,9 @@
 
 import copy
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -115,18 +115,28 @@ class FusedMLP(Approximator):
 
     def policy_arrays(self, s: int) -> Arrays:
         """Views in torch's [out, in] layout."""
-        arrays = self.inputs.policy_arrays(s)
-        vectors = np.split(self.parameters[s], len(self.suffixes))
-        for suffix, vector in zip(self.suffixes, vectors, strict=True):
+        return self.inputs.policy_arrays(s) | self.by_name(self.parameters[s])
+
+    def load_policy_arrays(self, s: int, arrays: Arrays) -> None:
+        for name, view in self.policy_arrays(s).items():
+            view[...] = arrays[name]
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        if "modules" not in state:
+            return super().load_state_dict(state)
+        from rlx.values.torch_state import adopt_torch_state
+
+        adopt_torch_state(self, state)
+
+    def by_name(self, flat: np.ndarray) -> Arrays:
+        """Views of a vector that is laid out as one seed's parameters."""
+        arrays = {}
+        for suffix, vector in zip(self.suffixes, np.split(flat, len(self.suffixes)), strict=True):
             layers = zip(self.layout.linear_layers(), self._layers(vector), strict=True)
             for name, (weight, bias) in layers:
                 arrays[f"network.{name}.weight{suffix}"] = weight
                 arrays[f"network.{name}.bias{suffix}"] = bias
         return arrays
-
-    def load_policy_arrays(self, s: int, arrays: Arrays) -> None:
-        for name, view in self.policy_arrays(s).items():
-            view[...] = arrays[name]
 
     def _layers(self, vector: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         layers = []

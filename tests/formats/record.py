@@ -20,6 +20,8 @@ RUNS = {
     "traces": (f"agent=sarsa_lambda env=mountain_car {_STEPS}", [-0.5, 0.0]),
     "fused": (f"agent=per_dqn value.hidden=[4] env=gym env.id=CartPole-v1 {_REPLAY}", CARTPOLE),
     "torch": (f"agent=rainbow value.hidden=[4] value.backend=torch device=cpu {_REPLAY}", CARTPOLE),
+    "noisy": (f"agent=rainbow value.hidden=[4] head.atoms=5 {_REPLAY}", CARTPOLE),
+    "rmsprop": (f"optimizer=rmsprop value.hidden=[4] {_REPLAY}", CARTPOLE),
     "lspi": (f"agent=lspi features=polynomial features.degree=1 {_FITTED}", CARTPOLE),
     "fqi": (f"agent=fqi value.n_estimators=2 {_FITTED}", CARTPOLE),
     "nfq": (f"agent=nfq value.hidden=[3] value.epochs=2 {_FITTED}", CARTPOLE),

@@ -52,18 +52,22 @@ def test_the_fused_path_takes_only_what_it_computes_exactly(override, fused):
         "agent=dueling_dqn optimizer=dqn_rmsprop optimizer.lr=5e-3",
     ],
 )
-def test_the_fused_path_learns_as_the_torch_path_does(overrides):
+def test_the_fused_path_learns_as_the_torch_path_does_and_takes_over_its_state(overrides):
     common = ["env=acrobot", "value.hidden=[20,9]", "optimizer.max_grad_norm=2", "device=cpu"]
     common += ["head.low=-100", "head.high=0"] * ("rainbow" in overrides)
-    fused, general = (
-        getattr(value, "inner", value)
-        for backend in ("fused", "torch")
-        for value in [build(*common, *overrides.split(), f"value.backend={backend}").get("value")]
-    )
+
+    def network(backend):
+        value = build(*common, *overrides.split(), f"value.backend={backend}").get("value")
+        return getattr(value, "inner", value)
+
+    fused, general = network("fused"), network("torch")
     if general.noise_size:
         fused.random[:] = general.random
     random, start = np.random.default_rng(0), copy.deepcopy(fused.policy_arrays(0))
     for step in range(30):
+        if step == 20:
+            fused = network("fused")
+            fused.load_state_dict(general.state_dict())
         obs = random.normal(size=(1, 8, 6)).astype(np.float32)
         outputs = fused.forward(obs), general.forward(obs)
         np.testing.assert_allclose(*outputs, atol=1e-4)
