@@ -149,6 +149,17 @@ def test_the_closing_summary_owns_up_to_a_cut_evaluation_and_to_no_learning(caps
     assert "Nothing was learned: agent.learning_starts is 1,000" in out
 
 
+def test_an_env_that_truncates_itself_is_not_said_to_be_cut_short(capsys):
+    settings = ["env.kwargs.truncate_at=5", "trainer.steps=10", "logger=none"]
+    assert main([*probe("Endless"), *settings]) == 0
+    assert "cut short" not in capsys.readouterr().out
+
+
+def test_an_option_that_builds_nothing_replaces_a_presets(capsys):
+    assert main(["agent=c51", "head=scalar", "--cfg", "job"]) == 0
+    assert "head" not in yaml.safe_load(capsys.readouterr().out)
+
+
 def test_a_users_files_are_not_overwritten(tmp_path, capsys):
     (tmp_path / "episodes.csv").write_text("mine")
     assert main(["hydra.run.dir=."]) == 2

@@ -48,7 +48,6 @@ def main(arguments: list[str]) -> int:
 
 
 def _check(options: argparse.Namespace) -> None:
-
     if options.output.suffix.lower() not in (".csv", *PARQUET_SUFFIXES):
         raise UsageError(f"-o {options.output} has no known format. End it in .csv or .parquet.")
     if options.output.exists() and not options.force:

@@ -1,6 +1,5 @@
 """List the options of each config group. Choose one with group=option."""
 
-
 from rlx.commands.parser import Parser
 from rlx.errors import UsageError, suggest
 from rlx.experiment.catalog import catalog

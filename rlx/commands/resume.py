@@ -22,8 +22,9 @@ def main(arguments: list[str]) -> int:
     options = parser.parse_intermixed_args(arguments)
 
     from rlx.experiment.resuming import resume
+    from rlx.tracking.summary import STUDY_FILE
 
-    if (options.directory / "study.db").exists():
+    if (options.directory / STUDY_FILE).exists():
         raise UsageError(f"{options.directory} is a search. Repeat its rlx tune command to go on.")
     outcome = resume(options.directory, options.overrides, options.config_dir, trust=options.trust)
     results = outcome if isinstance(outcome, list) else [outcome]

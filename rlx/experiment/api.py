@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from rlx.experiment.checks import check_jobs
-from rlx.experiment.hydra_settings import check_hydra_overrides, executor_name
+from rlx.experiment.hydra_settings import check_hydra_overrides
 from rlx.experiment.jobs import Job, compose_jobs
 from rlx.experiment.requeue import directory_before_requeue, note_for_requeue
 from rlx.experiment.result import Result, Results
@@ -42,7 +42,7 @@ def run(
 def run_jobs(
     jobs: Sequence[Job], multirun: bool, quiet: bool = False, report: bool = True
 ) -> list[Result]:
-    is_grid = multirun or len(jobs) > 1 or executor_name(jobs[0]) is not None
+    is_grid = multirun or len(jobs) > 1 or jobs[0].executor is not None
     check_hydra_overrides(jobs, is_grid)
     if earlier := directory_before_requeue(jobs[0]):
         from rlx.experiment.resuming import resume, withheld_overrides

@@ -2,8 +2,6 @@
 
 import dataclasses
 import math
-import os
-import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -11,7 +9,6 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from rlx.errors import UsageError, suggest
-from rlx.experiment.hydra_settings import executor_name
 from rlx.experiment.jobs import Job
 from rlx.experiment.memory import memory_needed
 from rlx.experiment.parts import Parts, checked_arguments
@@ -56,14 +53,16 @@ class CheckedJob:
         """Unless set, as many as have a whole group of seeds and their threads' worth of cores."""
         config = self.job.config
         groups = math.ceil(config["seeds"] / self.group_size)
+        if config["workers"] or groups == 1:
+            return config["workers"] or 1
         room = (cores or available_cores()) // config["threads"]
-        return config["workers"] or max(1, min(groups, room))
+        return max(1, min(groups, room))
 
 
 def available_cores() -> int:
-    if sys.platform == "linux":
-        return len(os.sched_getaffinity(0))  # heeds taskset and Slurm
-    return os.cpu_count() or 1
+    from loky import cpu_count
+
+    return cpu_count()  # heeds taskset, Slurm and a container's quota
 
 
 def check_jobs(jobs: Sequence[Job]) -> list[CheckedJob]:
@@ -99,10 +98,11 @@ def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
     if task.max_steps:
         ignored["trainer.eval_max_steps"] = "this env has a time limit, which env.max_steps sets"
     used = parts.used.union(_ALWAYS_USED, ["hydra"])
+    built = job.choices.keys() & parts.ready  # even as None, which is what head=scalar chooses
     unused = {
         key: reason
         for key in job.overridden_keys
-        if (reason := _why_unused(key, job, used, ignored))
+        if key not in built and (reason := _why_unused(key, job, used, ignored))
     }
     config = {key: value for key, value in job.config.items() if key in used or key in resources}
     config["trainer"] = dataclasses.asdict(plan)
@@ -114,7 +114,7 @@ def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
         sources["data"] = digest(dict.fromkeys(parts.files))
     eval_cap = None if task.max_steps else plan.eval_max_steps
     size = 1 if parts.trains_alone else agent.value.group_size
-    memory = memory_needed(agent, len(job.seeds), runs_here=executor_name(job) != "slurm")
+    memory = memory_needed(agent, len(job.seeds), runs_here=job.executor != "slurm")
     return CheckedJob(job, plan, task.spaces, size, sources, script_code, eval_cap, memory), unused
 
 

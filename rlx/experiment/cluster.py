@@ -166,7 +166,7 @@ class _OnNode:
         checked = assignment.checked
         # The settings are frozen, but code and data may have changed in the queue: hash them now.
         # Checking it as a local job also holds it against this node's memory.
-        local = dataclasses.replace(checked.job, launcher={"_target_": "BasicLauncher"})
+        local = dataclasses.replace(checked.job, executor=None)
         checked = dataclasses.replace(checked, sources=check_one_of_many(local).sources)
         processes = checked.workers(checked.job.launcher["cpus_per_task"] or 1)
         warnings: list[str] = []

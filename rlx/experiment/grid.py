@@ -2,8 +2,10 @@
 
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +15,6 @@ from rlx.experiment.checks import CheckedJob
 from rlx.experiment.cluster import run_on_cluster
 from rlx.experiment.directories import claim_for_grid, release_if_unused
 from rlx.experiment.grid_file import StoredJob, write_grid_file
-from rlx.experiment.hydra_settings import executor_name
 from rlx.experiment.job_process import Assignment, News
 from rlx.experiment.overview import Overview, wandb_advice
 from rlx.experiment.pool import run_pool
@@ -52,10 +53,10 @@ def run_assignments(
 ) -> list[Result]:
     jobs = [assignment.checked for assignment in assignments]
     with exclusive(home):
-        with closing(Overview(len(jobs), quiet)) as overview:
+        with closing(Overview(len(jobs), quiet)) as overview, ThreadPoolExecutor(1) as background:
             overview.say(f"Running {len(jobs)} job{'s' * (len(jobs) > 1)} in {home}")
-            grid = _Grid(assignments, overview)
-            if executor := executor_name(jobs[0].job):
+            grid = _Grid(assignments, overview, lambda: report and background.submit(_load_report))
+            if executor := jobs[0].job.executor:
                 run_on_cluster(grid, executor, home)
             else:
                 run_pool(grid, like=jobs)
@@ -81,9 +82,15 @@ def refuse_shared_wandb_run() -> None:
 class _Grid:
     """Hands out a fixed list of jobs: the longest first, so that the cores finish together."""
 
-    def __init__(self, assignments: Sequence[Assignment], overview: Overview) -> None:
+    def __init__(
+        self,
+        assignments: Sequence[Assignment],
+        overview: Overview,
+        use_spare_core: Callable[[], object],
+    ) -> None:
         self.queue = sorted(assignments, key=_size, reverse=True)
-        self.overview = overview
+        self.overview, self.total = overview, len(assignments)
+        self.use_spare_core = use_spare_core
         self.results: dict[Assignment, Result] = {}
 
     @property
@@ -98,6 +105,8 @@ class _Grid:
 
     def ended(self, assignment: Assignment, result: Result) -> None:
         self.results[assignment] = result
+        if not self.queue and len(self.results) < self.total:
+            self.use_spare_core()
         summary = result.summary
         outcome = str(result.score) if summary.eval_returns else summary.status
         if summary.status == "interrupted":
@@ -114,6 +123,12 @@ class _Grid:
 def _size(assignment: Assignment) -> int:
     checked = assignment.checked
     return len(checked.job.seeds) * (checked.plan.steps or 0)
+
+
+def _load_report() -> None:
+    """A third of a report's time, which can pass while the last jobs run."""
+    for name in ("rlx.analysis.report", "rlx.analysis.figures", "matplotlib.backends.backend_pdf"):
+        import_module(name)
 
 
 def _write_report(home: Path) -> list[str]:

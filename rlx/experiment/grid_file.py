@@ -7,7 +7,6 @@ from typing import Any
 import msgspec
 
 from rlx.errors import UsageError
-from rlx.experiment.hydra_settings import executor_name
 from rlx.experiment.jobs import Job
 from rlx.tracking.credentials import Credentials
 from rlx.tracking.files import replace_file
@@ -33,7 +32,7 @@ class StoredJob(msgspec.Struct):
             str(job.config_dir) if job.config_dir else None,
             directory.relative_to(home).as_posix(),
             credentials.without_in_overrides(job.varied),
-            executor_name(job),
+            job.executor,
         )
 
     @classmethod
@@ -42,11 +41,11 @@ class StoredJob(msgspec.Struct):
         place = (planned.folder, planned.varied, planned.executor) if planned else ()
         return cls(summary.config, summary.choices, summary.overrides, summary.config_dir, *place)
 
-    def extensions_since(self, summary: Summary) -> list[str]:
-        """Overrides for a longer budget that the grid was given, but this job has not begun."""
+    def extensions_since(self, summary: Summary) -> dict[str, int]:
+        """A longer budget that the grid was given, but this job has not begun."""
         wanted, own = self.config["trainer"], summary.config["trainer"]
         units = (unit for unit in ("steps", "iterations") if (wanted[unit] or 0) > (own[unit] or 0))
-        return [f"trainer.{unit}={wanted[unit]}" for unit in units]
+        return {f"trainer.{unit}": wanted[unit] for unit in units}
 
 
 def write_grid_file(home: Path, jobs: Sequence[StoredJob]) -> None:

@@ -6,7 +6,6 @@ from rlx.errors import UsageError
 from rlx.experiment.jobs import Job
 from rlx.overrides import is_under, override_key
 
-_EXECUTORS = {"BasicLauncher": None, "SlurmLauncher": "slurm", "LocalLauncher": "local"}
 _ALWAYS = ("hydra.run.dir", "hydra.sweep.dir", "hydra.searchpath", "hydra.sweeper.params")
 _OF_A_GRID = (
     "hydra.sweep.subdir",
@@ -16,17 +15,6 @@ _OF_A_GRID = (
 )
 # Submitit would run the same job several times over.
 _FIXED_LAUNCHER_SETTINGS = {"nodes": 1, "tasks_per_node": 1}
-
-
-def executor_name(job: Job) -> str | None:
-    """Submitit's name for where the job runs, or None when it stays with this process."""
-    launcher = job.launcher["_target_"].rpartition(".")[2]
-    if launcher not in _EXECUTORS:
-        raise UsageError(
-            f"hydra/launcher: rlx cannot use {launcher}. Remove the override to fill this "
-            "machine's cores, or choose hydra/launcher=slurm."
-        )
-    return _EXECUTORS[launcher]
 
 
 def check_hydra_overrides(jobs: Sequence[Job], is_grid: bool) -> None:

@@ -29,6 +29,7 @@ _open_kwargs = OmegaConf.create({})
 OmegaConf.set_struct(_open_kwargs, False)
 ConfigStore.instance().store(name="rlx_env_kwargs", node=_open_kwargs, package="env.kwargs")
 
+_EXECUTORS = {"BasicLauncher": None, "SlurmLauncher": "slurm", "LocalLauncher": "local"}
 _SOURCES_OF_A_STUDY = ("experiment", "hydra.sweeper.params", "hydra.searchpath")
 
 
@@ -43,10 +44,11 @@ class Job:
     sweep_directory: Path  # where its grid is wanted, if it is part of one
     subdirectory: Path  # its place in the grid's folder
     launcher: dict[str, Any]  # the `hydra.launcher` settings
+    executor: str | None  # submitit's name for where it runs, or None to stay with this process
     import_paths: tuple[str, ...]  # folders that hold the user's own modules
     varied: tuple[str, ...] = ()  # its own values of the overrides that its grid sweeps
     config_dir: Path | None = None  # as the user gave it
-    is_past_init: bool = False  # whether a checkpoint takes the place of its `init_from`
+    is_past_init: bool = False  # whether it has a checkpoint, so that checks need no `init_from`
 
     @property
     def seeds(self) -> range:
@@ -146,6 +148,7 @@ class _Composer:
                 sweep_directory=Path(str(hydra.sweep.dir)),
                 subdirectory=Path(str(hydra.sweep.subdir)),
                 launcher=_plain(hydra.launcher),
+                executor=_executor(hydra.launcher._target_),
                 import_paths=self.import_paths,
                 varied=varied,
                 config_dir=self.config_dir,
@@ -173,6 +176,15 @@ class _Composer:
             if str(getattr(error, "missing_cfg_file", "")).startswith("hydra/launcher/"):
                 raise _no_such_launcher() from None
             raise UsageError(explain(error, overrides, self._compose, self.config_dir)) from None
+
+
+def _executor(target: str) -> str | None:
+    if (launcher := target.rpartition(".")[2]) not in _EXECUTORS:
+        raise UsageError(
+            f"hydra/launcher: rlx cannot use {launcher}. Remove the override to fill this "
+            "machine's cores, or choose hydra/launcher=slurm."
+        )
+    return _EXECUTORS[launcher]
 
 
 def _no_such_launcher() -> UsageError:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -10,11 +10,11 @@ from typing import Any
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from rlx.errors import UsageError
+from rlx.errors import UsageError, first_line
 from rlx.experiment.checks import CheckedJob
 from rlx.experiment.grid import refuse_shared_wandb_run, run_assignments
 from rlx.experiment.grid_file import StoredJob, read_grid_file, write_grid_file
-from rlx.experiment.hydra_settings import check_hydra_overrides, executor_name
+from rlx.experiment.hydra_settings import check_hydra_overrides
 from rlx.experiment.job_process import Assignment
 from rlx.experiment.jobs import Job, compose_jobs
 from rlx.experiment.result import Result, Results
@@ -28,7 +28,7 @@ from rlx.experiment.trust import (
 from rlx.experiment.user_code import own_folders
 from rlx.overrides import flatten, override_key
 from rlx.shell import as_words
-from rlx.tracking.checkpoints import Checkpoint, saved_checkpoints
+from rlx.tracking.checkpoints import nothing_to_extend, saved_checkpoints
 from rlx.tracking.credentials import WITHHELD, Credentials
 from rlx.tracking.files import exclusive
 from rlx.tracking.summary import GRID_FILE, SUMMARY_FILE, Summary
@@ -36,6 +36,30 @@ from rlx.tracking.summary import GRID_FILE, SUMMARY_FILE, Summary
 _BUDGETS = ("trainer.steps", "trainer.iterations")
 _INCIDENTAL = ("workers", "trainer.checkpoint_every")
 _LAUNCHER = ("hydra/launcher", "hydra.launcher.")
+
+
+@dataclass(frozen=True)
+class _Changes:
+    overrides: list[str]
+    settings: dict[str, Any]  # the same, by dotted key
+
+    @classmethod
+    def read(cls, overrides: list[str]) -> "_Changes":
+        try:
+            dotlist = OmegaConf.from_dotlist([item.lstrip("+") for item in overrides])
+            nested: Any = OmegaConf.to_container(dotlist, resolve=True)
+        except OmegaConfBaseException as error:
+            cause = first_line(error)
+            raise UsageError(f"Cannot read the overrides: {cause}. Write key=value.") from None
+        return cls(overrides, flatten(nested))
+
+    @property
+    def sets_a_budget(self) -> bool:
+        return not self.settings.keys().isdisjoint(_BUDGETS)
+
+    def with_budget(self, budget: dict[str, int]) -> "_Changes":
+        overrides = [f"{key}={count}" for key, count in budget.items()]
+        return _Changes(self.overrides + overrides, self.settings | budget)
 
 
 def resume(
@@ -54,21 +78,21 @@ def resume(
     home = Path(directory)
     overrides = as_words(overrides)
     launching = [item for item in overrides if override_key(item).startswith(_LAUNCHER)]
-    changes = [item for item in overrides if item not in launching]
+    changes = _Changes.read([item for item in overrides if item not in launching])
     is_grid = (home / GRID_FILE).is_file()
     planned = read_grid_file(home) if is_grid else [StoredJob.begun(Summary.read(home))]
 
     results: dict[Path, Result] = {}
-    unfinished: dict[Path, tuple[StoredJob, list[str]]] = {}
+    unfinished: dict[Path, tuple[StoredJob, _Changes]] = {}
     for stored in planned:
         folder, is_finished, own = home / stored.folder, False, changes
         if (folder / SUMMARY_FILE).is_file():
             summary = Summary.read(folder)
             results[folder], is_finished = Result(folder, summary), summary.status == "finished"
-            if not set(map(override_key, changes)).intersection(_BUDGETS):
-                own = [*changes, *stored.extensions_since(summary)]
+            if not changes.sets_a_budget:
+                own = changes.with_budget(stored.extensions_since(summary))
             stored = StoredJob.begun(summary, stored)
-        if not is_finished or _extends(stored.config, own):
+        if not is_finished or _extends(stored.config, own.settings):
             unfinished[folder] = stored, own
     if not unfinished:
         if not quiet:
@@ -85,7 +109,7 @@ def resume(
         ]
         for folder in unfinished.keys() & results.keys():
             if results[folder].summary.status == "finished" and not saved_checkpoints(folder):
-                raise UsageError(f"{folder} has no checkpoint to extend. Start a longer run.")
+                raise nothing_to_extend(folder)
         if not is_grid:
             return run_alone(assignments[0].checked, home, quiet)
         _prepare_grid(home, planned, assignments)
@@ -119,7 +143,6 @@ def _template(home: Path, launching: list[str], executor: str | None, is_grid: b
         raise UsageError("hydra/launcher applies to a grid. Give the grid's folder, or remove it.")
     jobs = compose_jobs(launching)
     check_hydra_overrides(jobs, is_grid)
-    executor_name(jobs[0])
     return jobs[0]
 
 
@@ -127,7 +150,7 @@ def _checked(
     template: Job,
     stored: StoredJob,
     folder: Path,
-    changes: list[str],
+    changes: _Changes,
     config_dir: str | PathLike[str] | None,
     trust: bool,
 ) -> CheckedJob:
@@ -141,28 +164,26 @@ def _checked(
                 f"Resume each with its own, beginning with {folder}."
             )
     parts_folder = config_dir or stored.config_dir
-    changed = set(map(override_key, changes))
-    kept = [item for item in stored.overrides if override_key(item) not in changed]
+    kept = [item for item in stored.overrides if override_key(item) not in changes.settings]
     job = replace(
         template,
-        config=_changed(stored.config, changes),
+        config=_changed(stored.config, changes.settings),
         choices=stored.choices,
-        overrides=(*kept, *changes),
+        overrides=(*kept, *changes.overrides),
         import_paths=own_folders(parts_folder) if trust else (),
         varied=tuple(stored.varied),
         config_dir=Path(parts_folder) if parts_folder else None,
-        is_past_init="init_from" in stored.config and Checkpoint.latest(folder) is not None,
+        is_past_init=bool(saved_checkpoints(folder)),
     )
-    if changed.intersection(_BUDGETS):
+    if changes.sets_a_budget:
         _check_extension(stored.config["trainer"], job.config["trainer"])
     return check_one_of_many(job)
 
 
-def _changed(config: dict[str, Any], changes: list[str]) -> dict[str, Any]:
+def _changed(config: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
     """The stored settings are not OmegaConf's to read: it would run their interpolations."""
     settings = flatten(config)
     withheld = [key for key, value in settings.items() if _is_withheld(value)]
-    given = _parsed(changes)
     for key in given.keys() - {*_BUDGETS, *_INCIDENTAL, *withheld}:
         raise UsageError(
             f"{key} cannot change in rlx resume. It takes {', '.join(_BUDGETS + _INCIDENTAL)} "
@@ -175,23 +196,13 @@ def _changed(config: dict[str, Any], changes: list[str]) -> dict[str, Any]:
     return config
 
 
-def _parsed(changes: list[str]) -> dict[str, Any]:
-    try:
-        dotlist = OmegaConf.from_dotlist([item.lstrip("+") for item in changes])
-        nested: Any = OmegaConf.to_container(dotlist, resolve=True)
-    except OmegaConfBaseException as error:
-        cause = str(error).partition("\n")[0]
-        raise UsageError(f"Cannot read the overrides: {cause}. Write key=value.") from None
-    return flatten(nested)
-
-
 def _with_setting(node: dict[str, Any], path: list[str], value: Any) -> dict[str, Any]:
     name, *rest = path
     return node | {name: _with_setting(node[name], rest, value) if rest else value}
 
 
-def _extends(config: dict[str, Any], changes: list[str]) -> bool:
-    settings, given = flatten(config), _parsed(changes)
+def _extends(config: dict[str, Any], given: dict[str, Any]) -> bool:
+    settings = flatten(config)
     keys = (key for key in given.keys() - _INCIDENTAL if not _is_withheld(settings.get(key)))
     return any(settings.get(key) != given[key] for key in keys)
 

@@ -22,7 +22,7 @@ from rlx.experiment.result import Result
 from rlx.experiment.summaries import continued_summary, new_summary
 from rlx.experiment.trust import outside_code
 from rlx.shell import command_line
-from rlx.tracking.checkpoints import Checkpoint, CheckpointWriter, discard_after
+from rlx.tracking.checkpoints import Checkpoint, CheckpointWriter, discard_after, nothing_to_extend
 from rlx.tracking.closing import ClosingSummary
 from rlx.tracking.credentials import Credentials
 from rlx.tracking.files import InUse, exclusive
@@ -33,10 +33,14 @@ from rlx.tracking.signals import stop_on_signal
 from rlx.tracking.summary import GRID_FILE, SUMMARY_FILE, Status, Summary
 from rlx.training.course import Course
 from rlx.training.group import Group
-from rlx.training.reports import Progress
+from rlx.training.reports import Progress, Report
 from rlx.training.workers import Workers, group_seeds
 
 LOG_FILE = "log.txt"
+_NO_HEADWAY = (
+    "No headway since the checkpoint: an evaluation starts again each time that a run resumes. "
+    "Give it enough time at one go, as with a longer Slurm time limit."
+)
 
 
 def run_job(
@@ -80,7 +84,7 @@ def _starting_point(checked: CheckedJob, directory: Path) -> tuple[Checkpoint | 
     earlier, checkpoint = Summary.read(directory), Checkpoint.latest(directory)
     if checkpoint is None:
         if earlier.status == "finished":
-            raise UsageError(f"{directory} has no checkpoint to extend. Start a longer run.")
+            raise nothing_to_extend(directory)
         print(f"{directory} has no checkpoint, so it starts again.", file=sys.stderr)
     summary = continued_summary(checked, earlier) if checkpoint else new_summary(checked)
     discard_after(checkpoint, directory)
@@ -100,13 +104,16 @@ def _train(
     def goes_on(progress: Progress) -> bool:
         for listener in (record, *listeners):
             (listener.update if progress.at_pause else listener.heartbeat)(progress)
-        return not any(listener.wants_stop for listener in listeners)
+        stops = any(listener.wants_stop for listener in listeners)
+        if stops and not progress.at_pause and _work_done(progress.report) == resumed_at:
+            print(_NO_HEADWAY, file=sys.stderr)
+        return not stops
 
     groups = checkpoint.groups if checkpoint else group_seeds(job.seeds, count, checked.group_size)
-    with Workers(partial(_make_group, checked), groups, count, job.config["threads"]) as workers:
+    make_group = partial(_make_group, checked, checkpoint is not None)
+    with Workers(make_group, groups, count, job.config["threads"]) as workers:
         course = Course(workers, checked.plan, len(job.seeds))
-        if checkpoint:
-            _restore(course, checkpoint, record.summary)
+        resumed_at = _restore(course, checkpoint, record.summary) if checkpoint else None
         writer = CheckpointWriter(course, record, checked.spaces)
         try:
             for progress in course.train():
@@ -127,17 +134,23 @@ def _train(
     return True
 
 
-def _restore(course: Course, checkpoint: Checkpoint, summary: Summary) -> None:
+def _restore(course: Course, checkpoint: Checkpoint, summary: Summary) -> tuple[int, int]:
+    """Returns the work that had been done."""
     course.load_state_dict(checkpoint.course)
     resume = summary.resumes[-1]
     resume.truncated = course.workers.restore(checkpoint.folder)
-    resume.steps = int(course.workers.report(None).seeds["step"].sum())
+    resume.steps, iterations = _work_done(course.workers.report(None))
     if resume.truncated:
         print(
             f"The episodes in progress of {len(resume.truncated)} of {len(summary.seeds)} seeds "
             "could not be restored. They end as truncations, and are not scored.",
             file=sys.stderr,
         )
+    return resume.steps, iterations
+
+
+def _work_done(report: Report) -> tuple[int, int]:
+    return int(report.seeds["step"].sum()), int(report.seeds["iteration"].sum())
 
 
 @contextmanager
@@ -212,10 +225,8 @@ def close_abandoned(checked: CheckedJob, directory: Path, status: Status, error:
     return Result(directory, summary)
 
 
-def _make_group(checked: CheckedJob, seeds: Sequence[int]) -> Group:
+def _make_group(checked: CheckedJob, is_past_init: bool, seeds: Sequence[int]) -> Group:
     checked.job.allow_imports()
-    parts = Parts(
-        checked.job.config, seeds, plan=checked.plan, is_past_init=checked.job.is_past_init
-    )
+    parts = Parts(checked.job.config, seeds, plan=checked.plan, is_past_init=is_past_init)
     # Were the parts to hold an agent that holds them, its memory would outlast the job.
     return Group(seeds, parts.make("agent"), parts.get("env"), checked.plan)

@@ -103,6 +103,10 @@ def saved_checkpoints(directory: Path) -> list[Path]:
     return sorted((p for p in folders if p.name.isdecimal()), key=lambda path: int(path.name))
 
 
+def nothing_to_extend(directory: Path) -> UsageError:
+    return UsageError(f"{directory} has no checkpoint to extend. Start a longer run.")
+
+
 def discard_after(checkpoint: Checkpoint | None, directory: Path) -> None:
     """Remove drafts, and the damaged checkpoints that were passed over."""
     last = int(checkpoint.folder.name) if checkpoint else 0

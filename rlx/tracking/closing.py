@@ -68,7 +68,8 @@ class ClosingSummary(Listener):
 
     def _cautions(self, summary: Summary) -> Iterator[str]:
         agent = summary.config["agent"]
-        if self.final and self.eval_cap and (share := self.final["capped"].mean()):
+        met_cap = self.final and self.eval_cap and self.final["longest"].max() >= self.eval_cap
+        if met_cap and (share := self.final["capped"].mean()):
             yield (
                 f"{share:.0%} of those episodes were cut short, at the latest by "
                 f"trainer.eval_max_steps={self.eval_cap}."

@@ -14,6 +14,7 @@ from rlx.tracking.files import replace_file
 FORMAT = 1
 SUMMARY_FILE = "summary.json"
 GRID_FILE = ".hydra/jobs.json"  # what a grid set out to run
+STUDY_FILE = "study.db"  # the record of a search
 
 PRUNED = "pruned"  # the `error` of a trial that a search stopped, which is no failure
 # JSON has no such numbers, so a config's are stored as YAML spells them.

@@ -35,6 +35,7 @@ class Evaluation:
             "return": mean,
             "return_std": np.sqrt(squares / np.maximum(count - 1, 1)),
             "length": self.lengths.mean(axis=1, where=played),
+            "longest": self.lengths.max(axis=1, initial=0, where=played),
             "capped": self.capped.mean(axis=1, where=played),
             "episodes": count,
         }

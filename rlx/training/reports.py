@@ -18,7 +18,7 @@ class Report:
     seeds: Arrays
     episodes: Arrays  # seed, episode, step, return, length
     diagnostics: Arrays  # seed, step, iteration, metric, value
-    evaluations: Arrays  # seed, step, iteration, final, return, return_std, length, capped
+    evaluations: Arrays  # seed, step, iteration, final, and those of `Evaluation.by_seed`
     coverage: dict[int, Coverage] = field(default_factory=dict)  # of each seed's batch
     estimates: Arrays = field(default_factory=dict)  # seed, and what a run with no env estimates
 

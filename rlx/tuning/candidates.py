@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rlx.errors import UsageError
 from rlx.experiment.checks import CheckedJob, check_jobs
-from rlx.experiment.hydra_settings import check_hydra_overrides, executor_name
+from rlx.experiment.hydra_settings import check_hydra_overrides
 from rlx.experiment.jobs import Job, compose_jobs
 from rlx.experiment.running import check_one_of_many
 from rlx.overrides import override_key
@@ -26,7 +26,7 @@ def check_sweep(sweep: Sweep) -> list[CheckedJob]:
         for n in range(max(map(len, axes.values())))
     ]
     check_hydra_overrides(jobs, is_grid=True)
-    if executor_name(jobs[0]) or "hydra.sweep.subdir" in jobs[0].overridden_keys:
+    if jobs[0].executor or "hydra.sweep.subdir" in jobs[0].overridden_keys:
         raise UsageError(
             "rlx tune runs on one machine and numbers its own folders. Remove hydra/launcher and "
             "hydra.sweep.subdir; on a cluster, run it inside one allocation."

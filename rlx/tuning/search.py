@@ -18,10 +18,10 @@ from rlx.experiment.grid import refuse_shared_wandb_run
 from rlx.experiment.overview import Overview
 from rlx.experiment.pool import run_pool
 from rlx.overrides import is_incidental
-from rlx.tracking.summary import experiment_settings
+from rlx.tracking.summary import STUDY_FILE, experiment_settings
 from rlx.tuning.candidates import candidate, check_sweep
 from rlx.tuning.parameters import Choice
-from rlx.tuning.study import STUDY_FILE, Outcome, Study
+from rlx.tuning.study import Outcome, Study
 from rlx.tuning.sweep_file import Sweep
 from rlx.tuning.trials import Confirmations, Confirmed, Trials, confirmed
 from rlx.tuning.winner import write_experiment

@@ -13,10 +13,10 @@ import sqlalchemy
 from optuna.trial import Trial, TrialState
 
 from rlx.errors import UsageError
+from rlx.tracking.summary import STUDY_FILE
 from rlx.tuning.parameters import Choice
 from rlx.tuning.sweep_file import Point, Sweep
 
-STUDY_FILE = "study.db"
 _NAME = "rlx"
 _RANDOM_TRIALS = 10  # with which a Bayesian search begins
 _MOST_DRAWS = 10_000  # when this many in a row are repeats, no new point is left

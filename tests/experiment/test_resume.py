@@ -14,6 +14,7 @@ from rlx.cli import main
 from rlx.tracking.summary import Summary
 from rlx.training import course
 from rlx.training.group import Group
+from rlx.training.workers import Workers
 from tests.resuming import assert_same_run, cut_off, policies
 from tests.support import assert_same_state, read_rows
 from tests.sweeping import DIAL, eventually, process_environment, summaries
@@ -109,6 +110,22 @@ def test_a_checkpoint_in_the_middle_of_an_evaluation_changes_nothing(train, monk
 
     monkeypatch.setattr(Group, "_play", play_after_preparing)
     assert_same_run(train(*overrides.split(), quiet=True), whole)
+
+
+def test_a_run_that_is_stopped_again_in_one_evaluation_says_so(train, monkeypatch, capsys):
+    work = Workers.work
+
+    def interrupted_at_the_end(self, pause, seconds):
+        if pause.unit != "final":
+            return work(self, pause, seconds)
+        signal.raise_signal(signal.SIGINT)
+        return False, 0.0
+
+    monkeypatch.setattr(Workers, "work", interrupted_at_the_end)
+    run = train("trainer.steps=10", "trainer.eval_every=0")
+    assert run.summary.status == "interrupted" and "No headway" not in capsys.readouterr().err
+    rlx.resume(run)
+    assert "No headway" in capsys.readouterr().err
 
 
 def test_an_extended_run_equals_a_longer_one_with_the_same_schedules(train):
