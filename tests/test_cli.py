@@ -49,7 +49,7 @@ BAD_INPUT = {
     "trainer.steps=10 trainer.episodes=10": "Give only one",
     "replay=trajectory replay.eviction=error": "replay.eviction=error would leave holes",
     "target=double agent.target_network=none": "no second network",
-    "value.backend=fused optimizer=sgd": "value.backend=fused runs plain Adam",
+    "value.backend=fused precision=bf16": "value.backend=fused runs Adam.*float32",
     "optimizer._target_=torch.optim.Adamm": "cannot build torch.optim.Adamm",
     "+optimizer.momentum=0.9": "cannot build torch.optim.Adam.*momentum",
     "device=abacus": "device=abacus is not available",

@@ -38,9 +38,8 @@ def comparisons() -> Iterator[Comparison]:
     compileall.compile_dir(Path(rlx.__file__).parent, quiet=1)  # as pip has done for the peer
     variants = {case: (partial(_answer, *given), 4) for case, given in ANSWERS.items()}
     variants |= {case: (partial(_run, overrides), 1) for case, overrides in RUNS.items()}
-    yield Comparison(
-        "process", _import, variants | {"a second `rlx.run` of 1,500 steps": (_second_call, None)}
-    )
+    variants["a second `rlx.run` of 1,500 steps"] = _second_call, None
+    yield Comparison("process", _import, variants, "importing Stable-Baselines3")
 
 
 def _import() -> float:
