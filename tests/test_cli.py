@@ -96,6 +96,7 @@ def test_help_names_every_command_without_loading_the_libraries():
     ("arguments", "loaded", "spared"),
     [
         ("agent.gama=1", "hydra", "numpy"),
+        ("target=sarsa", "numba", "scipy.linalg|wandb"),
         ("agent=q_learning replay=rank", "numba", "scipy.linalg|wandb"),
         ("trainer.steps=1200", "wandb.sdk", "torch|pandas|matplotlib"),
     ],

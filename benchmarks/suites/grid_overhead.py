@@ -27,6 +27,7 @@ def comparisons() -> Iterator[Comparison]:
             "a grid's overhead, W&B offline (limit 0.5 s)": (_overhead, None),
             "a grid's overhead, `logger=none`": (partial(_overhead, "logger=none"), None),
         },
+        "Hydra",
     )
 
 

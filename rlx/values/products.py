@@ -10,7 +10,7 @@ import numpy as np
 from llvmlite import binding, ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 from rlx.kernels import kernel
 
@@ -30,7 +30,7 @@ def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float32) -> np.ndarray
     return raw[start : start + size].view(dtype).reshape(shape)
 
 
-@kernel
+@register_jitable  # plain Python outside kernels, so that building a network loads none
 def padded(width: int) -> int:
     return width + -width % LANES
 
