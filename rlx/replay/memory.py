@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from rlx.interfaces import Batch, Part
-from rlx.kernels import kernel
+from rlx.kernels import kernel, lean_kernel
 from rlx.replay.frames import stored_spaces
 from rlx.replay.rows import Rows, row_width, unpack
 from rlx.replay.storage import Storage, SurpriseStorage
@@ -81,7 +81,7 @@ class NoReplay(Replay):
         return _draw_unused(self.storage.written, self.used, batch.weight, batch.filled)
 
 
-@kernel
+@lean_kernel
 def _mark_filled(written: np.ndarray, active: np.ndarray, filled: np.ndarray) -> None:
     for s in range(len(filled)):
         filled[s] = active[s] and written[s] > 0

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rlx.interfaces import Transition
-from rlx.kernels import kernel
+from rlx.kernels import lean_kernel
 from rlx.replay.rows import (
     ACTION,
     DISCOUNT,
@@ -55,7 +55,7 @@ class NStep(Stateful):
         return self.complete
 
 
-@kernel
+@lean_kernel
 def _push(
     window: np.ndarray,
     oldest: np.ndarray,

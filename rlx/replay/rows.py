@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rlx.interfaces import Batch
-from rlx.kernels import kernel
+from rlx.kernels import kernel, lean_kernel
 from rlx.spaces import Spaces
 
 ACTION, REWARD, DISCOUNT, ENV, LAST, OBS = range(6)
@@ -62,7 +62,7 @@ def unpack(stored: np.ndarray, slots: np.ndarray, batch: Batch) -> None:
     )
 
 
-@kernel
+@lean_kernel
 def _unpack(
     stored: np.ndarray,
     slots: np.ndarray,

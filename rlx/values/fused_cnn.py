@@ -18,8 +18,9 @@ from rlx.values.fused_kernels import clip_factor
 from rlx.values.optimizer import Optimizer
 from rlx.values.patch_kernels import HAS_BF16, adam
 from rlx.values.patch_layers import Convolution, Dense, NoisyDense, use_threads
-from rlx.values.products import LANES, aligned_zeros
+from rlx.values.products import aligned_zeros
 from rlx.values.torch_network import TorchNetwork, build_optimizer
+from rlx.values.vector_ir import LANES
 
 
 def can_fuse(widths: list[int], optimizer: Optimizer, precision: str) -> bool:

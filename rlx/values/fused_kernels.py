@@ -13,6 +13,7 @@ import numpy as np
 
 from rlx.kernels import kernel
 from rlx.values.products import multiply, padded, transpose
+from rlx.values.sparse_products import multiply_columns, multiply_rows
 
 _ZERO = np.float32(0.0)
 # Moments that decay below this would become denormal, which slows some processors severalfold.
@@ -36,7 +37,7 @@ def forward(
             weight, bias = layer_views(parameters[s], widths, layer)
             y = _layer_outputs(outputs[s], widths, layer, rows)
             floor = _ZERO if layer < n_layers - 1 else np.float32(-np.inf)
-            multiply(x[:, : widths[layer]], weight, bias, floor, None, y)
+            multiply_rows(x, widths[layer], weight, bias, floor, None, y)
             x = y
         _combine_heads(x, n_values, q[s])
     return q
@@ -66,7 +67,7 @@ def backward(
         for layer in range(last, -1, -1):
             x = _layer_outputs(outputs[s], widths, layer - 1, rows) if layer else inputs[s]
             d_weight, d_bias = layer_views(gradient[s], widths, layer)
-            multiply(x.T[: widths[layer]], dy, None, None, None, d_weight)
+            multiply_columns(x, widths[layer], dy, d_weight)
             multiply(ones.T[:1], dy, None, None, None, d_bias)
             if n_values and layer == last:
                 _separate_streams(d_weight, widths[layer] // 2, n_values)
@@ -75,7 +76,7 @@ def backward(
                 weight = layer_views(parameters[s], widths, layer)[0]
                 transposed = spare[: weight.size].reshape(weight.shape[::-1])
                 transpose(weight, transposed)
-                multiply(dy[:, : widths[layer + 1]], transposed, None, None, x, dx)
+                multiply_rows(dy, widths[layer + 1], transposed, None, None, x, dx)
                 dy = dx
 
 

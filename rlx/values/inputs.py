@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 
 from rlx.interfaces import Arrays
-from rlx.kernels import kernel
+from rlx.kernels import kernel, lean_kernel
 from rlx.spaces import Spaces
 from rlx.state import Stateful
 
@@ -79,7 +79,7 @@ def _encode(
     return inputs
 
 
-@kernel
+@lean_kernel
 def _welford(
     obs: np.ndarray,
     active: np.ndarray,

@@ -15,12 +15,11 @@ from numba.core import cgutils
 
 from rlx.kernels import kernel, threaded_kernel
 from rlx.values.fused_kernels import adam_step
-from rlx.values.products import LANES, generated, spread
+from rlx.values.vector_ir import HAS_AVX512, LANES, generated, spread
 
-_FEATURES = binding.get_host_cpu_features()
-HAS_BF16 = bool(_FEATURES.get("avx512bf16"))
+HAS_BF16 = bool(binding.get_host_cpu_features().get("avx512bf16"))
 # A tile of sums must fit in the registers, and a block of its operands in the nearest caches.
-_WIDE, _MIDDLE, _TALL = (4, 2, 8) if _FEATURES.get("avx512f") else (1, 1, 4)
+_WIDE, _MIDDLE, _TALL = (4, 2, 8) if HAS_AVX512 else (1, 1, 4)
 _BLOCK_ROWS, _BLOCK_TERMS, _SHORT_SUM = 96, 288, 32
 _CHUNK = 16_384
 

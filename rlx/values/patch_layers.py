@@ -8,7 +8,8 @@ import numba
 import numpy as np
 
 from rlx.values import patch_kernels as kernels
-from rlx.values.products import LANES, aligned_zeros
+from rlx.values.products import aligned_zeros
+from rlx.values.vector_ir import LANES
 
 _ZERO, _NO_FLOOR = np.float32(0.0), np.float32(-np.inf)
 _NOTHING = np.zeros(0, np.float32)  # as a bias, it makes a product add to what is there

@@ -7,18 +7,25 @@ order, so a row's result does not depend on the rest of its batch.
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, register_jitable
+from numba.extending import register_jitable
 
 from rlx.kernels import kernel
+from rlx.values.vector_ir import (
+    HAS_AVX512,
+    LANES,
+    Matrix,
+    add_product,
+    finished,
+    generated,
+    operands,
+    shuffle,
+)
 
-generated: Any = intrinsic  # its stubs count the typing context as an argument
-
-LANES = 16  # every row that these kernels read or write as vectors is a multiple of this long
 # A tile of sums must fit in the registers, of which AVX-512 has four times as much.
-_WIDE = 4 * LANES if binding.get_host_cpu_features().get("avx512f") else LANES
+_WIDE = 4 * LANES if HAS_AVX512 else LANES
 _HALF_WIDE = max(_WIDE // 2, LANES)
 
 
@@ -43,12 +50,14 @@ def multiply(
     floor: np.float32 | None,
     gate: np.ndarray | None,
     out: np.ndarray,
+    j: int = 0,
 ) -> None:
     """`out = max(a @ b[:K] + bias, floor)`, and zero where `gate` is not positive.
 
-    `a` is [M, K], with any strides, and `bias` [1, N]. None leaves a term out.
+    `a` is [M, K], with any strides, and `bias` [1, N]. None leaves a term out. Columns before `j`
+    are left as they are.
     """
-    terms, j = (a, b, bias, floor, gate, out), 0
+    terms = a, b, bias, floor, gate, out
     while j + _WIDE <= out.shape[1]:
         _column_of_tiles(terms, j, 4, _WIDE)
         j += _WIDE
@@ -67,54 +76,17 @@ def transpose(matrix: np.ndarray, out: np.ndarray) -> None:
             _transpose_block(matrix, out, i, j)
 
 
-class _Matrix:
-    """A 2-D array, as generated code sees it."""
-
-    def __init__(self, context: Any, builder: Any, kind: Any, value: Any) -> None:
-        self.context, self.builder, self.kind = context, builder, kind
-        self.array = context.make_array(kind)(context, builder, value)
-
-    def length(self, axis: int) -> Any:
-        return self.builder.extract_value(self.array.shape, axis)
-
-    def address(self, i: Any, j: Any, lanes: int, below: int = 0) -> Any:
-        index = [self.builder.add(i, i.type(below)), j]
-        entry = cgutils.get_item_pointer(self.context, self.builder, self.kind, self.array, index)
-        return self.builder.bitcast(entry, ir.VectorType(ir.FloatType(), lanes).as_pointer())
-
-    def load(self, i: Any, j: Any, lanes: int, below: int = 0) -> Any:
-        return self.builder.load(self.address(i, j, lanes, below), align=4)
-
-    def store(self, vector: Any, i: Any, j: Any, below: int = 0) -> None:
-        self.builder.store(vector, self.address(i, j, vector.type.count, below), align=4)
-
-
-def _operand(context: Any, builder: Any, kind: Any, value: Any) -> Any:
-    if isinstance(kind, types.Array):
-        return _Matrix(context, builder, kind, value)
-    return None if kind == types.none else value
-
-
-def _shuffle(builder: Any, first: Any, second: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(order))(order))
-
-
-def spread(builder: Any, single: Any, lanes: int) -> Any:
-    return _shuffle(builder, single, single, [0] * lanes)
-
-
 @generated(prefer_literal=True)
 def _column_of_tiles(_: Any, terms: Any, j: Any, rows: Any, lanes: Any) -> Any:
     """`lanes` columns of `multiply` from column j, summed in registers `rows` rows at a time."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        parts = zip(terms, cgutils.unpack_tuple(builder, values[0]), strict=True)
-        operands = [_operand(context, builder, kind, value) for kind, value in parts]
-        count = operands[0].length(0)
+        parts = operands(context, builder, terms, values[0])
+        count = parts[0].length(0)
         tiled = builder.sub(count, builder.srem(count, count.type(rows.literal_value)))
         for start, stop, height in ((count.type(0), tiled, rows.literal_value), (tiled, count, 1)):
             with cgutils.for_range_slice(builder, start, stop, count.type(height)) as (i, _):
-                _tile(builder, operands, i, values[1], height, lanes.literal_value)
+                _tile(builder, parts, i, values[1], height, lanes.literal_value)
 
     return types.void(terms, types.intp, rows, lanes), generate
 
@@ -127,17 +99,9 @@ def _tile(builder: Any, terms: list[Any], i: Any, j: Any, height: int, width: in
     with cgutils.for_range(builder, a.length(1)) as k:
         weights = b.load(k.index, j, width)
         for below, total in enumerate(sums):
-            entry = a.load(i, k.index, 1, below)
-            term = builder.fmul(spread(builder, entry, width), weights, flags=["contract"])
-            builder.store(builder.fadd(builder.load(total), term, flags=["contract"]), total)
+            add_product(builder, total, a.load(i, k.index, 1, below), weights)
     for below, total in enumerate(sums):
-        row = builder.load(total)
-        if floor is not None:
-            least = spread(builder, builder.bitcast(floor, ir.VectorType(floor.type, 1)), width)
-            row = builder.select(builder.fcmp_ordered("<", row, least), least, row)
-        if gate is not None:
-            is_open = builder.fcmp_ordered(">", gate.load(i, j, width, below), zero)
-            row = builder.select(is_open, row, zero)
+        row = finished(builder, builder.load(total), floor, gate and gate.load(i, j, width, below))
         out.store(row, i, j, below)
 
 
@@ -148,11 +112,11 @@ def _transpose_block(_: Any, matrix: Any, out: Any, i: Any, j: Any) -> Any:
     halves = [[start + n // 2 + n % 2 * LANES for n in range(LANES)] for start in (0, half)]
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        source, target = (_Matrix(context, builder, signature.args[n], values[n]) for n in range(2))
+        source, target = (Matrix(context, builder, signature.args[n], values[n]) for n in range(2))
         rows = [source.load(values[2], values[3], LANES, below) for below in range(LANES)]
         for _ in range(half.bit_length()):
             pairs = zip(rows[:half], rows[half:], strict=True)
-            rows = [_shuffle(builder, *pair, order) for pair in pairs for order in halves]
+            rows = [shuffle(builder, *pair, order) for pair in pairs for order in halves]
         for below, row in enumerate(rows):
             target.store(row, values[3], values[2], below)
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from rlx.values.products import multiply, transpose
+from rlx.values.sparse_products import multiply_columns, multiply_rows
 
 random = np.random.default_rng(0)
 
@@ -21,6 +22,26 @@ def test_a_product_equals_numpys_and_stays_within_its_rows(rows, columns):
     multiply(a, b, None, None, gate, out)
     np.testing.assert_allclose(out[:-1], a @ b[:5] * (gate > 0), atol=1e-5)
     np.testing.assert_array_equal(out[-1], beyond)
+
+
+@pytest.mark.parametrize("filled", [0.0, 0.02, 0.5, 1.0])
+@pytest.mark.parametrize(
+    ("rows", "depth", "columns"), [(1, 256, 256), (33, 500, 64), (70, 84, 128), (5, 37, 560)]
+)
+def test_skipping_zeros_changes_no_bit(rows, depth, columns, filled):
+    x = matrix(rows, depth + 3) * (random.random((rows, depth + 3)) < filled)
+    x[0, 0] = np.nan
+    b, bias, gate = matrix(depth, columns), matrix(1, columns), matrix(rows, columns)
+    for terms in ((b, bias, np.float32(0), None), (b, None, None, gate)):
+        whole, skipping = matrix(rows, columns), matrix(rows, columns)
+        multiply(x[:, :depth], *terms, whole)
+        multiply_rows(x, depth, *terms, skipping)
+        np.testing.assert_array_equal(skipping, whole)
+    whole, skipping = matrix(depth, columns), matrix(depth, columns)
+    multiply(x.T[:depth], gate, None, None, None, whole)
+    multiply_columns(x, depth, gate, skipping)
+    np.testing.assert_array_equal(skipping, whole)
+    np.testing.assert_allclose(skipping, x.T[:depth] @ gate, atol=1e-4)
 
 
 def test_a_floor_does_not_hide_divergence():
