@@ -81,13 +81,19 @@ class _NoCache(NullCache):
 
 @functools.cache
 def _source_digest(module_name: str) -> str:
-    """A hash of a module and, in turn, of each module whose kernels it imports by name."""
+    """A hash of a module and, in turn, of each module whose code it imports by name."""
     module = sys.modules[module_name]
-    homes = {item.__module__ for item in vars(module).values() if isinstance(item, Dispatcher)}
+    homes = {item.__module__ for item in vars(module).values() if _may_be_compiled_in(item)}
     digest = hashlib.sha256(Path(inspect.getfile(module)).read_bytes())
     for home in sorted(homes - {module_name}):
         digest.update(_source_digest(home).encode())
     return digest.hexdigest()
+
+
+def _may_be_compiled_in(item: Any) -> bool:
+    """Some plain functions of rlx are called by kernels, or write their instructions."""
+    is_own_function = inspect.isfunction(item) and item.__module__.startswith("rlx.")
+    return is_own_function or isinstance(item, Dispatcher)
 
 
 @functools.cache
