@@ -35,7 +35,8 @@ class Work:
 
     def __str__(self) -> str:
         seeds = f", {self.seeds} seeds" * (self.seeds > 1)
-        return f"{self.hidden[0]}x{self.hidden[1]}, batch {self.batch}{seeds}"
+        replay = f", a replay of {self.capacity:,}" * (self.capacity != Work.capacity)
+        return f"{self.hidden[0]}x{self.hidden[1]}, batch {self.batch}{seeds}{replay}"
 
     def overrides(self) -> list[str]:
         return [

@@ -194,6 +194,10 @@ class Agent(Part):
         """Do one sweep or fit, counting from 1. Clear `active` for seeds that have converged."""
         raise NotImplementedError
 
+    def finite(self) -> np.ndarray:
+        """For each seed, whether its values are still finite."""
+        return self.value.finite()
+
     def unconverged(self) -> np.ndarray:
         """For each seed, why it stopped iterating short of an answer; otherwise empty text."""
         return np.full(len(self.updates), "")

@@ -43,13 +43,17 @@ class Planner(Agent):
     @property
     def value(self) -> Table:  # type: ignore[override]
         """Brought up to date only when asked for, since that costs as much as a sweep."""
-        self._catch_up()
+        while self._unstored:
+            solver, (rows, served) = self._unstored.popitem()
+            _store(solver.q, solver.actions, rows, self._table.matrix[served])
         return self._table
 
     def diagnostics(self, step: int) -> Arrays:
-        self._catch_up()
         names = ("residual", "start_value", "converged")
         return {name: getattr(self, name).copy() for name in names}
+
+    def finite(self) -> np.ndarray:
+        return ~np.isinf(self.residual)
 
     def unconverged(self) -> np.ndarray:
         gave_up = (self.converged == 0).tolist()
@@ -68,16 +72,11 @@ class Planner(Agent):
         self._unstored[solver] = rows, served
         self.updates[served] += 1
         self.residual[served] = residual
+        self.start_value[served] = solver.start_value()
         if solver.within(residual, self.tolerance):
             self.converged[served], active[served] = 1, False
         else:  # it stays active even at the budget, which a resume may raise
             self.converged[served] = 0 if iteration == self.budget else np.nan
-
-    def _catch_up(self) -> None:
-        while self._unstored:
-            solver, (rows, served) = self._unstored.popitem()
-            _store(solver.q, solver.actions, rows, self._table.matrix[served])
-            self.start_value[served] = (solver.model.start * solver.v).sum()
 
     def _reason(self, s: int) -> str:
         if self.endless_from[s] < 0:

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
+from rlx.kernels import lean_kernel
 from rlx.mdp.linear_solve import is_small, policy_values
 from rlx.mdp.model import Model
 from rlx.mdp.paths import UnboundedError, bounded_actions, resting_actions
@@ -23,6 +24,7 @@ class Solver(Stateful, ABC):
         self.model, self.gamma, self.in_place = model, gamma, in_place
         self.v, self.q = np.zeros(model.n_states), np.zeros(model.mask.shape)
         self.actions, self.resting = model.mask, np.zeros_like(model.mask)
+        self._starts = np.flatnonzero(model.start)
         self._size = 0.0  # of the largest value in the last sweep
         if gamma == 1:
             self.resting = resting_actions(model)
@@ -31,6 +33,9 @@ class Solver(Stateful, ABC):
     @abstractmethod
     def iterate(self) -> float:
         """Returns the residual. Raises UnboundedError on finding values to be infinite."""
+
+    def start_value(self) -> float:
+        return _mean_over(self._starts, self.model.start, self.v)
 
     def within(self, residual: float, tolerance: float) -> bool:
         """`tolerance` is a share of the largest value, so the unit of reward does not matter."""
@@ -146,3 +151,11 @@ class PolicyIteration(_Evaluator):
 def uniform_over(actions: np.ndarray) -> np.ndarray:
     """The policy that picks evenly among the marked actions [N, A]."""
     return actions / np.maximum(actions.sum(axis=1, keepdims=True), 1)
+
+
+@lean_kernel
+def _mean_over(states: np.ndarray, chances: np.ndarray, v: np.ndarray) -> float:
+    mean = 0.0
+    for state in states:
+        mean += chances[state] * v[state]
+    return mean

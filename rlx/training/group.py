@@ -127,7 +127,7 @@ class Group(Stateful):
         return dict(zip(self.seeds, self.agent.coverage(), strict=False))
 
     def _retire_diverged(self) -> None:
-        self.diverged |= ~self.agent.value.finite()
+        self.diverged |= ~self.agent.finite()
         self.trainer.active &= ~self.diverged
 
     def _diagnostics(self, pause: Pause) -> Arrays:
