@@ -106,6 +106,7 @@ def test_each_job_of_the_ablation_lacks_one_part_of_rainbow():
         ("atari_dueling", {"value.dueling": True, "optimizer.max_grad_norm": 10}),
         ("atari_rainbow", {"replay.alpha": 0.5, "head.high": 10, "replay.beta.steps": 50_000_000}),
         ("minatar_dqn", {"agent.train_every": 1, "replay.capacity": 100_000}),
+        ("atari_fast", {"env.life_loss": True, "value.pad": True}),
         ("pong_fast", {"env.protocol": "noop", "value.pad": False}),
     ],
 )
