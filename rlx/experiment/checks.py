@@ -98,11 +98,12 @@ def _check(job: Job) -> tuple[CheckedJob, dict[str, str]]:
     if task.max_steps:
         ignored["trainer.eval_max_steps"] = "this env has a time limit, which env.max_steps sets"
     used = parts.used.union(_ALWAYS_USED, ["hydra"])
-    built = job.choices.keys() & parts.ready  # even as None, which is what head=scalar chooses
+    # Such as head=scalar, whose choice is to have no part.
+    absent = {group for group, part in parts.ready.items() if part is None}
     unused = {
         key: reason
         for key in job.overridden_keys
-        if key not in built and (reason := _why_unused(key, job, used, ignored))
+        if key not in absent and (reason := _why_unused(key, job, used, ignored))
     }
     config = {key: value for key, value in job.config.items() if key in used or key in resources}
     config["trainer"] = dataclasses.asdict(plan)
