@@ -23,7 +23,7 @@ from rlx.envs.gym_player import (
 from rlx.envs.gym_processes import RemotePlayers
 from rlx.errors import UsageError
 from rlx.global_random import lent_globals
-from rlx.kernels import kernel
+from rlx.kernels import lean_kernel
 from rlx.spaces import Spaces
 from rlx.streams import stream_seed
 
@@ -216,21 +216,33 @@ class GymEnvs(BatchedEnvs):
         if legal is None:
             mask[at] = True
             return
-        flags = np.ravel(legal)
+        flags, allowed = np.asarray(legal).ravel(), mask[at]
         if len(flags) != mask.shape[2]:
             remedy = f"Give one flag for each of the {mask.shape[2]} actions."
             raise EnvFault(f"an action_mask of shape {np.shape(legal)}", remedy)
-        mask[at] = flags
-        if flags.dtype.kind not in "biuf" or (mask[at] != flags).any():
+        count = _copy_flags(flags.astype(float), allowed) if flags.dtype.kind in "biuf" else -1
+        if count < 0:
             raise EnvFault(
                 f"the action_mask {flags}", "Give 1 for a legal action, and otherwise 0."
             )
-        if must_act and not mask[at].any():
+        if must_act and not count:
             raise EnvFault("an action_mask with no legal action", "End the episode there.")
-        episode.checksum = zlib.crc32(mask[at], episode.checksum)
+        episode.checksum = zlib.crc32(allowed, episode.checksum)
 
 
-@kernel
+@lean_kernel
+def _copy_flags(flags: np.ndarray, allowed: np.ndarray) -> int:
+    """How many are 1; or -1 if any is neither 0 nor 1."""
+    count = 0
+    for a in range(len(flags)):
+        if flags[a] != 0 and flags[a] != 1:
+            return -1
+        allowed[a] = flags[a]
+        count += allowed[a]
+    return count
+
+
+@lean_kernel
 def _all_finite(values: np.ndarray) -> bool:
     finite = True
     for value in values:
