@@ -14,6 +14,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from rlx.kernels import lean_kernel
 from rlx.mdp.layout import Layout
 from rlx.mdp.model import Model
 from rlx.spaces import Spaces
@@ -209,3 +210,10 @@ class Agent(Part):
     def measure(self) -> Arrays:
         """Named [S] arrays that stay true of a seed after it has stopped."""
         return {}
+
+
+@lean_kernel
+def count_updates(updates: np.ndarray, learned: np.ndarray) -> None:
+    """Add flags [S] to `Agent.updates`, at a third of the cost of `+=`, which converts them."""
+    for s in range(len(updates)):
+        updates[s] += learned[s]

@@ -8,7 +8,7 @@ from rlx.agents.aims import Aim
 from rlx.agents.fused_returns import can_learn_in_turn, learn_in_turn
 from rlx.agents.fused_step import FusedStep, can_fuse
 from rlx.agents.returns import Returns
-from rlx.interfaces import Agent, Approximator, Arrays, Task, Transition
+from rlx.interfaces import Agent, Approximator, Arrays, Task, Transition, count_updates
 from rlx.kernels import lean_kernel
 from rlx.replay.memory import Replay
 from rlx.replay.n_step import NStep
@@ -157,7 +157,7 @@ class OnlineAgent(Agent):
         if self.learner.counts_visits:
             # Counting a visit by its weight makes sample averages weighted importance sampling.
             self.learner.count_visits(at_actions(q, action, weight * active[:, None]))
-        _count_updates(self.updates, active)
+        count_updates(self.updates, active)
         return q, *self.loss(q, action, target, weight)
 
 
@@ -193,12 +193,6 @@ def _note_ends(
         discount[s, 0], fresh[s] = 0.0 if terminated[s, 0] else gamma, ended[s, 0]
         any_fresh |= fresh[s]
     return any_fresh
-
-
-@lean_kernel
-def _count_updates(updates: np.ndarray, active: np.ndarray) -> None:
-    for s in range(len(updates)):
-        updates[s] += active[s]
 
 
 @lean_kernel

@@ -14,8 +14,7 @@ from rlx.data.support import Supported, separates_states
 from rlx.envs.none import NoEnv
 from rlx.errors import UsageError
 from rlx.images import image_of
-from rlx.interfaces import Agent, Approximator, Arrays, Task, Transition
-from rlx.kernels import lean_kernel
+from rlx.interfaces import Agent, Approximator, Arrays, Task, Transition, count_updates
 from rlx.replay.frames import FrameStore, stored_spaces
 from rlx.replay.memory import Replay
 from rlx.replay.n_step import NStep
@@ -134,7 +133,7 @@ class ReplayAgent(Agent):
         errors = self.objective(self.frames.restored(batch) if self.frames else batch)
         self.network.descend(step, batch.filled)
         self.replay.note_errors(slots, errors, batch.filled)
-        _count(self.updates, batch.filled)
+        count_updates(self.updates, batch.filled)
         if self.target_network == "soft":
             self._move_target(self.tau)
 
@@ -173,13 +172,6 @@ class ReplayAgent(Agent):
     def _move_target(self, share: float) -> None:
         assert self.target_value is not None
         self.target_value.follow(self.network, share)
-
-
-@lean_kernel
-def _count(updates: np.ndarray, filled: np.ndarray) -> None:
-    """A third of the cost of `+=`, which would convert the flags first."""
-    for s in range(len(updates)):
-        updates[s] += filled[s]
 
 
 def _rescaled(

@@ -19,7 +19,7 @@ class UnboundedError(ModelError):
 
 def successors(model: Model) -> csr_array:
     """The chance [N*A, N] that each action leads to each state, with the episode going on."""
-    entries = model.chance * ~model.terminated, model.next_state.copy(), model.first.copy()
+    entries = model.going_on.copy(), model.next_state.copy(), model.first.copy()
     matrix = csr_array(entries, shape=(model.mask.size, model.n_states))
     matrix.eliminate_zeros()
     return matrix
