@@ -50,3 +50,7 @@ def test_a_notebook_gets_a_picture(results, tmp_path):
 def test_an_unknown_figure_names_the_known_ones(results):
     with pytest.raises(rlx.UsageError, match=r"Did you mean curves\?\nChoose from: curves, final"):
         results.plot("curve")
+
+
+def test_a_notebook_shows_bad_input_without_a_traceback():
+    assert rlx.UsageError("Set x.")._render_traceback_() == ["UsageError: Set x."]
