@@ -15,6 +15,7 @@ from tianshou.env import DummyVectorEnv
 from tianshou.utils.net.common import Net
 from tianshou.utils.net.discrete import NoisyLinear
 from tianshou.utils.torch_utils import policy_within_training_step
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 settings = json.loads(sys.argv[1])
 env = gymnasium.make(settings["env"])
@@ -39,11 +40,13 @@ algorithm = kind(
 buffer = PrioritizedVectorReplayBuffer(settings["capacity"], 1, alpha=0.6, beta=0.4)
 collector = Collector(algorithm, DummyVectorEnv([lambda: env]), buffer, exploration_noise=True)
 collector.reset()
-updates = settings["steps"] - settings["warm_up"]
+steps = []
+register_optimizer_step_post_hook(lambda *_: steps.append(1))
 with policy_within_training_step(policy):
-    for step in range(-20, updates):  # the first few compile its kernels
-        if step == 0:
+    for step in range(-20, settings["steps"] - settings["warm_up"]):
+        if step == 0:  # the first few have compiled its kernels
             started = time.perf_counter()
+            steps.clear()
         collector.collect(n_step=settings["warm_up"] if step == -20 else 1)
         algorithm.update(buffer, settings["batch"])
-print(json.dumps({"train_seconds": time.perf_counter() - started, "updates": updates}))
+print(json.dumps({"train_seconds": time.perf_counter() - started, "updates": len(steps)}))

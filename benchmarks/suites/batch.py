@@ -23,7 +23,7 @@ FQI = {"agent": "fqi", "env": "cartpole", "gamma": 0.95, "iterations": 20, "tree
 CASES = {
     "LSPI, pendulum, 50,000 rows, 30 weights": (LSPI | POLE, 50_000, 10),
     "LSPI, CartPole, 10,000 rows, 164 weights": (LSPI | CART, 10_000, 10),
-    "FQI, CartPole, 10,000 rows, 30 trees": (FQI, 10_000, 1),
+    "FQI, CartPole, 10,000 rows, 30 trees": (FQI, 10_000, 2),
 }
 
 

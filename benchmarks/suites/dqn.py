@@ -17,7 +17,7 @@ def comparisons() -> Iterator[Comparison]:
     for work, target in SIZES.items():
         yield _beside("Stable-Baselines3", work, target, 0.7 * target)
     peer = partial(WIDE.on_peer, "Stable-Baselines3")
-    yield Comparison("update", peer, {str(WIDE): (WIDE.on_rlx, 1)}, "Stable-Baselines3")
+    yield Comparison("update", peer, {str(WIDE): (WIDE.on_rlx, 2)}, "Stable-Baselines3")
     yield _beside("SBX", Work(clips=False), 2, 2)
     yield _beside("SBX", Work((256, 256), 64, clips=False), 2, 2)
     ours = partial(MANY_ACTIONS.on_rlx, "env=gym", f"env.id={MANY_ACTIONS.env}")

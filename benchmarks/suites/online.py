@@ -8,7 +8,7 @@ from benchmarks.harness import PLAIN, Comparison, run_peer, run_rlx
 CLIFF = {"env": "cliff_walking", "epsilon": 0.1, "lr": 0.5, "steps": 100_000, "seeds": 1}
 CAR = {"env": "mountain_car", "epsilon": 0.0, "lr": 0.1, "lam": 0.9, "steps": 20_000, "seeds": 1}
 CAR |= {"tilings": 8, "tiles": 8}
-FINE_CAR = CAR | {"tilings": 32, "tiles": 32, "steps": 4_000}
+FINE_CAR = CAR | {"tilings": 32, "tiles": 32, "steps": 10_000}
 MUSHROOM, SCRIPT = ("mushroom", "mushroom_online"), (PLAIN, "plain_q_learning")
 
 
@@ -20,11 +20,13 @@ def comparisons() -> Iterator[Comparison]:
     ):
         variants = {
             case if seeds == 1 else f"the same, {seeds} seeds": (
-                partial(_rlx, settings | ({"seeds": seeds} if seeds > 1 else {"steps": 100_000})),
+                partial(_rlx, settings | {"seeds": seeds}),
                 target,
             )
             for seeds, target in targets.items()
         }
+        if "lam" in settings:  # the peer keeps even the traces that have all but vanished
+            variants["one seed, `traces.cutoff=0`"] = partial(_rlx, settings, "traces.cutoff=0"), 2
         yield Comparison("step", partial(_peer, MUSHROOM, settings), variants, "MushroomRL")
 
     gym = CLIFF | {"env": "gym env.id=CliffWalking-v1"}
@@ -63,6 +65,6 @@ def _peer(script: tuple[str, str], settings: dict) -> float:
     return run_peer(*script, settings)["train_seconds"] / settings["steps"]
 
 
-def _rlx(settings: dict) -> float:
-    result = run_rlx(overrides(settings))
+def _rlx(settings: dict, *more: str) -> float:
+    result = run_rlx([*overrides(settings), *more])
     return result["train_seconds"] / result["steps"]

@@ -16,7 +16,6 @@ PARTS = [
     "head=categorical",
     "head=quantile",
     "value.noisy=true",
-    "agent=rainbow",
     "optimizer=rmsprop",
 ]
 SIX_ACTIONS = ("env=gym", "env.id=many_actions:SixActions-v0")
@@ -25,6 +24,9 @@ SIX_ACTIONS = ("env=gym", "env.id=many_actions:SixActions-v0")
 def comparisons() -> Iterator[Comparison]:
     variants = {f"`{part}`": partial(WORK.on_rlx, part) for part in PARTS}
     variants["`agent.n_step=5`"] = Work(clips=False, n_step=5).on_rlx
+    variants["`agent=rainbow`, 3 steps"] = partial(
+        Work(clips=False, n_step=3).on_rlx, "agent=rainbow"
+    )
     variants["`value.backend=torch`"] = partial(WORK.shortened(3_000).on_rlx, "value.backend=torch")
     yield Comparison("update", WORK.on_rlx, _untargeted(variants), "plain DQN")
     masked = {"action masks": partial(WORK.on_rlx, *SIX_ACTIONS, "env.kwargs.masked=true")}

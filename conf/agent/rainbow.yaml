@@ -11,5 +11,6 @@ value:
   noisy: true
 
 tuned:
-  noisy_True: {epsilon: 0.0}  # the noise explores, unless value.noisy=false takes it away
+  # The noise explores, unless value.noisy=false takes it away.
+  noisy_True: {start: "${oc.select:tuned.first_noisy_epsilon,0.0}", end: 0.0}
   priority_exponent: 0.5

@@ -5,5 +5,5 @@ from reproductions.finding import at_least
 
 def findings(train):
     for agent in ("c51", "qr_dqn", "munchausen_dqn", "rainbow"):
-        run = train(f"agent={agent}", "seeds=3", "trainer.eval_every=0")
-        yield at_least(f"{agent} on CartPole, mean of 3 seeds", 475, run.score.value)
+        run = train(f"agent={agent}", "seeds=10", "trainer.eval_every=0")
+        yield at_least(f"{agent} on CartPole, mean of 10 seeds", 475, run.score.value)

@@ -91,6 +91,6 @@ def _ignored(method: Method, model: str) -> dict[str, str]:
     if method != "policy_evaluation":
         ignored["agent.policy"] = "it applies to agent=policy_evaluation"
     if model == "known":
-        keys = ("trainer.steps", "trainer.episodes", "trainer.log_every", "env.num_envs")
+        keys = ("trainer.steps", "trainer.episodes", "env.num_envs")
         ignored |= dict.fromkeys(keys, "a planner takes steps only with agent.model=estimated")
     return ignored

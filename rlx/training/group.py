@@ -35,10 +35,6 @@ class Group(Stateful):
         self._playing: Generator[Evaluation | None, None, None] | None = None
         self._evaluation: Evaluation | None = None
 
-    def advance(self, pause: Pause) -> Report:
-        self.work(pause)
-        return self.report(pause)
-
     def work(self, pause: Pause, deadline: float = math.inf) -> bool:
         """Train up to a pause and evaluate there. False when the deadline came first."""
         trainer = self.trainer

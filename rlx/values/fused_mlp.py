@@ -27,6 +27,7 @@ class FusedMLP(Approximator):
 
     stateful: tuple[str, ...] = ("inputs", "parameters", "moments", "adam_steps", "torch_steps")
     suffixes: tuple[str, ...] = ("",)  # of the names in each such vector that a seed has
+    torch_order: np.ndarray | None = None  # once it has loaded torch's state: each weight's place
 
     def __init__(
         self, seeds: Sequence[int], inputs: NetworkInputs, layout: MLPLayout, optimizer: Optimizer

@@ -25,6 +25,7 @@ class NoisyMLP(FusedMLP):
         self, seeds: Sequence[int], inputs: NetworkInputs, layout: MLPLayout, optimizer: Optimizer
     ) -> None:
         super().__init__(seeds, inputs, layout, optimizer)
+        self.group_size = 1  # an online agent runs a whole group when one seed's update is due
         self.random, self.order = streams(seeds, "noise"), _fused_order(layout)
         # The noise and the noisy weights. Those of `forward` must last until `backward`.
         self._sampled, self._learning = (

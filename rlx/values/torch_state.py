@@ -10,11 +10,12 @@ import torch
 def adopt_torch_state(network: Any, state: Mapping[str, Any]) -> None:
     def flat(tensors: Iterable[torch.Tensor]) -> torch.Tensor:
         vector = np.zeros_like(network.parameters[0])
-        views = network.by_name(vector)
-        for name, tensor in zip(state["modules"][0], tensors, strict=True):
-            views[f"network.{name}"][...] = tensor.numpy()
+        vector[network.torch_order] = torch.cat([tensor.ravel() for tensor in tensors]).numpy()
         return torch.from_numpy(vector)
 
+    places = network.by_name(np.arange(network.parameters.shape[1]))
+    names = [f"network.{name}" for name in state["modules"][0]]
+    network.torch_order = np.concatenate([places[name].ravel() for name in names])
     network.inputs.load_state_dict(state["inputs"])
     if network.layout.noisy:
         network.random[:] = state["random"]

@@ -1,8 +1,9 @@
 """Eligibility traces: a fading memory of the gradients, so that one error corrects many steps."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -102,6 +103,13 @@ class _DenseTraces(Eligibility):
         )
         self.value.set_flat_gradient(gradient)
         self.value.descend(step, active)
+
+    def load_state_dict(self, state: Mapping[str, Any]) -> None:
+        network = self.value.inner if isinstance(self.value, Encoded) else self.value
+        if (order := getattr(network, "torch_order", None)) is None:
+            return super().load_state_dict(state)
+        saved = state["trace"].reshape(-1, len(order))
+        self.trace.reshape(len(saved), -1)[:, order] = saved
 
 
 class SparseTraces(Eligibility):

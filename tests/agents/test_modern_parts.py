@@ -94,7 +94,7 @@ def test_each_job_of_the_ablation_lacks_one_part_of_rainbow():
     assert [[key for key in keys if other.get(key) != whole[key]] for other in others] == [
         [key] for key in keys
     ]
-    assert whole["exploration.epsilon.start"] == 0 < others[-1]["exploration.epsilon.start"]
+    assert whole["exploration.epsilon.end"] == 0 < others[-1]["exploration.epsilon.end"]
 
 
 @pytest.mark.parametrize(
@@ -105,6 +105,7 @@ def test_each_job_of_the_ablation_lacks_one_part_of_rainbow():
         ("atari_per", {"value.shared_bias": True, "replay.alpha": 0.6, "optimizer.lr": 6.25e-5}),
         ("atari_dueling", {"value.dueling": True, "optimizer.max_grad_norm": 10}),
         ("atari_rainbow", {"replay.alpha": 0.5, "head.high": 10, "replay.beta.steps": 50_000_000}),
+        ("atari_rainbow", {"exploration.epsilon.start": 0, "exploration.epsilon.end": 0}),
         ("minatar_dqn", {"agent.train_every": 1, "replay.capacity": 100_000}),
         ("atari_fast", {"env.life_loss": True, "value.pad": True}),
         ("pong_fast", {"env.protocol": "noop", "value.pad": False}),

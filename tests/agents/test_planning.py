@@ -169,3 +169,17 @@ def test_the_distance_is_over_reachable_legal_pairs_for_each_seed():
 def test_a_learner_logs_its_distance_to_the_optimal_values(train, env):
     errors = logged(train("agent=q_learning", *env, "trainer.steps=3000"), "q_rmse")
     assert errors[-1] < 1e-3 < 0.1 < errors[0]
+
+
+@pytest.mark.parametrize(
+    ("overrides", "logged"),
+    [
+        ([], [*range(1, 101), 110, 120, 125]),
+        (["trainer.log_every=1"], [*range(1, 126)]),
+        (["trainer.log_every=50"], [50, 100, 125]),
+    ],
+)
+def test_iterations_are_logged_less_often_as_they_mount(train, overrides, logged):
+    run = train("agent=value_iteration", "env=frozen_lake", "trainer.iterations=125", *overrides)
+    rows = [row for row in read_rows(run.directory, "diagnostics") if row["metric"] == "residual"]
+    assert [int(row["iteration"]) for row in rows] == logged

@@ -79,7 +79,7 @@ def test_a_sampler_chooses_the_batch_and_hears_its_errors():
     )
     group = Group([0], agent := parts.get("agent"), parts.get("env"), parts.get("plan"))
     for step in range(1, 8):
-        group.advance(Pause("step", step))
+        group.work(Pause("step", step))
         agent.replay.sample(agent.batch, step, np.ones(1, bool))
         assert (agent.batch.obs == (step - 1) % 3).all()
 

@@ -7,6 +7,7 @@ from scipy import stats
 
 import rlx
 from rlx.streams import streams
+from rlx.training.trainer import Trainer
 from rlx.values.fused_mlp import FusedMLP
 from rlx.values.noise import draw_factors
 from tests.support import build
@@ -158,3 +159,25 @@ def test_cuda_matches_the_fused_path():
 def test_batch_normalisation_of_a_single_row_is_refused(train):
     with pytest.raises(rlx.UsageError, match="one row at a time"):
         train(*USER_MODULE, "agent=q_learning", "trainer.steps=5")
+
+
+@pytest.mark.parametrize("overrides", ["value.noisy=true", "value.actions=networks optimizer=sgd"])
+def test_traces_go_on_from_the_torch_path(overrides):
+    def trainer(backend):
+        settings = ["agent=sarsa_lambda", "value=mlp", "value.hidden=[5]", "optimizer.lr=1e-3"]
+        parts = build(*settings, *overrides.split(), f"value.backend={backend}", "device=cpu")
+        return Trainer(parts.get("agent"), parts.get("env").make([0], "train", 1, 50))
+
+    general, fused = trainer("torch"), trainer("fused")
+    general.interact(5)
+    assert general.agent.traces.trace.any()
+    fused.load_state_dict(copy.deepcopy(general.state_dict()))
+    for each in (general, fused):
+        each.interact(8)
+    np.testing.assert_allclose(*(t.agent.value.predict(OBS) for t in (general, fused)), atol=1e-5)
+
+
+def test_a_noisy_online_seed_is_the_same_in_any_company(train):
+    settings = "agent=sarsa agent.n_step=4 value=mlp value.noisy=true trainer.steps=200 workers=1"
+    runs = [train(*settings.split(), seeds) for seeds in ("seeds=3", "seed=2")]
+    np.testing.assert_array_equal(*(rlx.load(run, seed=2).q_values(OBS[0, 0]) for run in runs))
