@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from rlx.experiment.part_checks import check
     from rlx.experiment.resuming import resume
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 __all__ = ["UsageError", "check", "load", "load_runs", "plot", "resume", "run"]
 
 # Imported on first use, so that `rlx --help` does not wait for Hydra or Numba.

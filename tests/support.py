@@ -16,6 +16,11 @@ def build(*overrides):
     return Parts(checked.job.config, checked.job.seeds, plan=checked.plan)
 
 
+def advance(group, pause):
+    group.work(pause)
+    return group.report(pause)
+
+
 def read_rows(run, table, **wanted):
     """The rows of a run's CSV file, as dicts of text, whose columns have the wanted values."""
     with Path(run, f"{table}.csv").open(encoding="utf-8", newline="") as file:

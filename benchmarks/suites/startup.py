@@ -1,13 +1,10 @@
 """Whole processes, beside the time that Python takes to import Stable-Baselines3, on one core."""
 
-import compileall
 import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
-import rlx
 from benchmarks.harness import Comparison, run_peer, run_rlx, timed
 
 ANSWERS = {
@@ -35,7 +32,6 @@ print(time.perf_counter() - started)
 
 
 def comparisons() -> Iterator[Comparison]:
-    compileall.compile_dir(Path(rlx.__file__).parent, quiet=1)  # as pip has done for the peer
     variants = {case: (partial(_answer, *given), 4) for case, given in ANSWERS.items()}
     variants |= {case: (partial(_run, overrides), 1) for case, overrides in RUNS.items()}
     variants["a second `rlx.run` of 1,500 steps"] = _second_call, None

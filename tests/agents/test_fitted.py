@@ -11,7 +11,7 @@ from rlx.errors import UsageError
 from rlx.training.group import Group
 from rlx.training.plan import Pause
 from tests.probes import probe
-from tests.support import assert_same_state, build, read_rows
+from tests.support import advance, assert_same_state, build, read_rows
 from tests.tables import data_path, save
 
 ONE_TREE = "agent=fqi value.n_estimators=1 value.min_samples_leaf=1"
@@ -134,10 +134,10 @@ def test_a_restored_group_carries_on_identically(overrides, stop):
     pauses = [Pause(unit, count, log=True) for unit, count in counts]
     original, restored = new_group(), new_group()
     for pause in pauses[:stop]:
-        original.advance(pause)
+        advance(original, pause)
     restored.load_state_dict(copy.deepcopy(original.state_dict()))
     for pause in pauses[stop:]:
-        assert_same_state(vars(restored.advance(pause)), vars(original.advance(pause)))
+        assert_same_state(vars(advance(restored, pause)), vars(advance(original, pause)))
     obs = np.random.default_rng(0).normal(0, 0.1, (2, 50, 4)).astype(np.float32)
     assert_same_state(restored.agent.value.predict(obs), original.agent.value.predict(obs))
 

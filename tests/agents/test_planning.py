@@ -13,7 +13,7 @@ from rlx.errors import UsageError
 from rlx.tracking.summary import Summary
 from rlx.training.group import Group
 from rlx.training.plan import Pause
-from tests.support import assert_same_state, build, read_rows
+from tests.support import advance, assert_same_state, build, read_rows
 
 TOLL_ROAD = ["env=gym", "env.id=tests.table_envs:TollRoad-v0"]
 ESTIMATED = ["agent=value_iteration", "agent.model=estimated"]
@@ -134,7 +134,7 @@ def test_a_restored_planner_carries_on_identically(model):
     for pause in pauses:
         state, restored = copy.deepcopy(original.state_dict()), new_group()
         restored.load_state_dict(state)
-        assert_same_state(vars(restored.advance(pause)), vars(original.advance(pause)))
+        assert_same_state(vars(advance(restored, pause)), vars(advance(original, pause)))
     assert_same_state(restored.state_dict(), original.state_dict())
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from rlx.training.group import Group
 from rlx.training.plan import Pause
-from tests.support import assert_same_state, build
+from tests.support import advance, assert_same_state, build
 
 
 @pytest.mark.parametrize(
@@ -25,11 +25,11 @@ def test_a_restored_group_carries_on_identically(overrides):
         return Group(range(2), parts.get("agent"), parts.get("env"), parts.get("plan"))
 
     original, restored = new_group(), new_group()
-    original.advance(Pause("step", 158, log=False, evaluate=False))
+    advance(original, Pause("step", 158, log=False, evaluate=False))
     state = copy.deepcopy(original.state_dict())
     end = Pause("step", 320, log=True, evaluate=False)
-    expected = original.advance(end)
+    expected = advance(original, end)
     restored.load_state_dict(state)
-    assert_same_state(vars(restored.advance(end)), vars(expected))
+    assert_same_state(vars(advance(restored, end)), vars(expected))
     assert_same_state(restored.state_dict(), original.state_dict())
     assert expected.episodes and expected.diagnostics
