@@ -26,7 +26,7 @@ def test_a_product_equals_numpys_and_stays_within_its_rows(rows, columns):
 
 @pytest.mark.parametrize("filled", [0.0, 0.02, 0.5, 1.0])
 @pytest.mark.parametrize(
-    ("rows", "depth", "columns"), [(1, 256, 256), (33, 500, 64), (70, 84, 128), (5, 37, 560)]
+    ("rows", "depth", "columns"), [(1, 256, 256), (33, 500, 64), (70, 84, 128), (35, 70, 560)]
 )
 def test_skipping_zeros_changes_no_bit(rows, depth, columns, filled):
     x = matrix(rows, depth + 3) * (random.random((rows, depth + 3)) < filled)
