@@ -18,7 +18,7 @@ from rlx.values.fused_kernels import clip_factor
 from rlx.values.optimizer import Optimizer
 from rlx.values.patch_kernels import HAS_BF16, adam
 from rlx.values.patch_layers import Convolution, Dense, NoisyDense, use_threads
-from rlx.values.products import aligned_zeros
+from rlx.values.products import aligned_zeros, padded
 from rlx.values.torch_network import TorchNetwork, build_optimizer
 from rlx.values.vector_ir import LANES
 
@@ -36,7 +36,7 @@ class _Passes:
         self.convolution_gradient = module.convolution_gradient
         self.shared_bias = module.shared_bias
         weights = [p for name, p in module.named_parameters() if "weight" in name]
-        size = sum((w[0].numel() + 1) * (len(w) + -len(w) % LANES) for w in weights)
+        size = sum((w[0].numel() + 1) * padded(len(w)) for w in weights)
         self.flat = nn.Parameter(torch.from_numpy(aligned_zeros((size,))))
         self.gradient = self.flat.grad = torch.from_numpy(aligned_zeros((size,)))
         self._used, self.stale = 0, True
@@ -86,9 +86,9 @@ class _Passes:
         depth = len(self.layout.hidden)
 
         def last(i: int, slopes: np.ndarray) -> np.ndarray:
-            padded = np.zeros((len(slopes), len(self.means[i].bias)), np.float32)
-            padded[:, : slopes.shape[1]] = slopes
-            return self.dense[i].backward(padded)
+            wide = np.zeros((len(slopes), len(self.means[i].bias)), np.float32)
+            wide[:, : slopes.shape[1]] = slopes
+            return self.dense[i].backward(wide)
 
         if self.layout.dueling:
             by_action = slopes.reshape(len(slopes), self.layout.n_actions, -1)
@@ -111,7 +111,7 @@ class _Passes:
     def _adopt(self, weight: nn.Parameter, bias: nn.Parameter) -> tuple[np.ndarray, np.ndarray]:
         """A layer's blocks of parameters and of gradients, [inputs + 1, padded outputs]."""
         outputs, inputs = len(weight), weight[0].numel()
-        place = slice(self._used, self._used + (inputs + 1) * (outputs + -outputs % LANES))
+        place = slice(self._used, self._used + (inputs + 1) * padded(outputs))
         block, self._used = self.flat.data[place].view(inputs + 1, -1), place.stop
         view = block[:-1, :outputs].T
         if weight.ndim == 4:

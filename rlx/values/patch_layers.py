@@ -8,7 +8,7 @@ import numba
 import numpy as np
 
 from rlx.values import patch_kernels as kernels
-from rlx.values.products import aligned_zeros
+from rlx.values.products import aligned_zeros, padded
 from rlx.values.vector_ir import LANES
 
 _ZERO, _NO_FLOOR = np.float32(0.0), np.float32(-np.inf)
@@ -92,7 +92,7 @@ class Dense:
             x = (x[:count].astype(np.uint32) << 16).view(np.float32)
         _multiply((x, self.patch, self._rows(count)), slopes, self.weight_gradient)
         # Finding the transpose of the inputs' gradient reads the weights as they lie.
-        turned = self._buffer("turned", width, count + -count % LANES)
+        turned = self._buffer("turned", width, padded(count))
         turned[:, :count] = slopes.T
         out = self._buffer("turned out", self.size, turned.shape[1])
         _multiply((self.weight, _steps(self.size, width), _steps(width, 1)), turned, out)

@@ -220,7 +220,7 @@ class TorchNetwork(Approximator):
     def state_dict(self) -> dict[str, Any]:
         return super().state_dict() | {
             "modules": copy.deepcopy([module.state_dict() for module in self.modules]),
-            "optimizers": copy.deepcopy([optimizer.state_dict() for optimizer in self.optimizers]),
+            "optimizers": optimizer_states(self.optimizers),
         }
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
@@ -232,13 +232,7 @@ class TorchNetwork(Approximator):
         super().load_state_dict(state)
         for module, saved in zip(self.modules, state["modules"], strict=True):
             module.load_state_dict(saved)
-        for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=True):
-            optimizer.load_state_dict(copy.deepcopy(saved))
-            # A file keeps no strides, but fused Adam needs each moment laid out as its parameter.
-            for parameter, own in optimizer.state.items():
-                for name, moment in own.items():
-                    if isinstance(moment, torch.Tensor) and moment.shape == parameter.shape:
-                        own[name] = torch.empty_like(parameter, dtype=moment.dtype).copy_(moment)
+        load_optimizer_states(self.optimizers, state["optimizers"])
 
     def arrays(self, obs: np.ndarray) -> np.ndarray:
         """The modules' inputs [S, B, ...]."""
@@ -321,6 +315,20 @@ def build_optimizer(settings: Optimizer, parameters: Iterable[Any]) -> torch.opt
             "does not give. Use one that steps without, such as optimizer=adam."
         ) from None
     return optimizer
+
+
+def optimizer_states(optimizers: Sequence[torch.optim.Optimizer]) -> list[dict[str, Any]]:
+    return copy.deepcopy([optimizer.state_dict() for optimizer in optimizers])
+
+
+def load_optimizer_states(optimizers: Sequence[torch.optim.Optimizer], states: list[Any]) -> None:
+    for optimizer, saved in zip(optimizers, states, strict=True):
+        optimizer.load_state_dict(copy.deepcopy(saved))
+        # A file keeps no strides, but fused Adam needs each moment laid out as its parameter.
+        for parameter, own in optimizer.state.items():
+            for name, moment in own.items():
+                if isinstance(moment, torch.Tensor) and moment.shape == parameter.shape:
+                    own[name] = torch.empty_like(parameter, dtype=moment.dtype).copy_(moment)
 
 
 def _gradients(module: nn.Module) -> list[torch.Tensor]:

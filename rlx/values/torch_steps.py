@@ -1,6 +1,5 @@
 """An elementwise torch optimizer, stepping each seed's flat vector of parameters in place."""
 
-import copy
 import math
 from collections.abc import Mapping
 from typing import Any
@@ -11,7 +10,7 @@ import torch
 from rlx.state import Stateful
 from rlx.values.fused_kernels import clip_factor
 from rlx.values.optimizer import Optimizer
-from rlx.values.torch_network import build_optimizer
+from rlx.values.torch_network import build_optimizer, load_optimizer_states, optimizer_states
 
 
 class TorchSteps(Stateful):
@@ -31,8 +30,7 @@ class TorchSteps(Stateful):
                 optimizer.step()
 
     def state_dict(self) -> dict[str, Any]:
-        return {"optimizers": copy.deepcopy([each.state_dict() for each in self.optimizers])}
+        return {"optimizers": optimizer_states(self.optimizers)}
 
     def load_state_dict(self, state: Mapping[str, Any]) -> None:
-        for optimizer, saved in zip(self.optimizers, state["optimizers"], strict=True):
-            optimizer.load_state_dict(copy.deepcopy(saved))
+        load_optimizer_states(self.optimizers, state["optimizers"])
